@@ -1,0 +1,1 @@
+"""Prefect flows, the study file and the command line of pftools."""

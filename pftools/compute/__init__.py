@@ -1,0 +1,1 @@
+"""Devices, and the mapping of kernels over blocks."""

@@ -1,0 +1,1 @@
+"""Surrogates, p-values and clusters."""

@@ -1,0 +1,1 @@
+"""Files in, labelled arrays and tables out."""

@@ -1,0 +1,1 @@
+"""Fine-tuning and embeddings. Needs no Prefect, Dask, xarray or zarr."""

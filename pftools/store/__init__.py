@@ -1,0 +1,1 @@
+"""Cached, checked stages, and the results that users keep."""

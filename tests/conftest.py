@@ -1,0 +1,18 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+os.environ.update(PREFECT_SERVER_ANALYTICS_ENABLED="false", DO_NOT_TRACK="1")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of real data, which is no part of the repository."""
+    if not os.environ.get("PFTOOLS_TEST_DATA"):
+        pytest.skip("set PFTOOLS_TEST_DATA to run the tests on real data")
+    return Path(os.environ["PFTOOLS_TEST_DATA"]).resolve()
