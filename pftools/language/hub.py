@@ -1,0 +1,116 @@
+"""Find a model's files, in a folder or on the Hugging Face hub. Imports no torch."""
+
+import functools
+import hashlib
+import json
+from pathlib import Path
+
+from pftools.errors import InputError
+
+# Weights only as safetensors and no Python files: loading a model must not run its code.
+MODEL_FILES = (
+    "config.json",
+    "model*.safetensors",
+    "model.safetensors.index.json",
+    "tokenizer*.json",
+    "special_tokens_map.json",
+    "added_tokens.json",
+    "vocab.*",
+    "merges.txt",
+    "*.model",
+)
+_VOCABULARIES = ("tokenizer.json", "vocab.*", "*.model")
+
+
+def check_model(name_or_folder: str) -> None:
+    """Refuse a folder that holds no model, or a name that no hub model can have. No network."""
+    from huggingface_hub.utils import validate_repo_id
+
+    if Path(name_or_folder).is_dir():
+        _require_model(Path(name_or_folder), name_or_folder)
+        return
+    try:
+        validate_repo_id(name_or_folder)
+    except ValueError:
+        raise InputError(
+            f"The model '{name_or_folder}' is neither a folder nor a Hugging Face name. "
+            "Give a folder written by save_pretrained, or a name such as "
+            "google-bert/bert-base-uncased."
+        ) from None
+
+
+def model_folder(name_or_folder: str | Path) -> Path:
+    """The folder with the model's files, which are downloaded unless they are here already."""
+    name = str(name_or_folder)
+    check_model(name)
+    if Path(name).is_dir():
+        return Path(name)
+    return _downloaded_before(name) or _download(name)
+
+
+def model_identity(name_or_folder: str | Path) -> str:
+    """A string that changes when the model does: its hub revision, or a digest of its files."""
+    folder = model_folder(name_or_folder)
+    if not Path(name_or_folder).is_dir():
+        return folder.name
+    digest = hashlib.sha256()
+    for file in sorted({file for pattern in MODEL_FILES for file in folder.glob(pattern)}):
+        status = file.stat()
+        digest.update(file.name.encode())
+        digest.update(_file_digest(file.resolve(), status.st_size, status.st_ctime_ns))
+    return digest.hexdigest()
+
+
+@functools.cache
+def _file_digest(file: Path, size: int, changed: int) -> bytes:
+    """`size` and `changed` are there to make the memo forget a file that was rewritten."""
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").digest()
+
+
+def _downloaded_before(name: str) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    config = try_to_load_from_cache(name, "config.json")
+    if isinstance(config, str) and not _missing_files(Path(config).parent):
+        return Path(config).parent
+    return None
+
+
+def _download(name: str) -> Path:
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils import disable_progress_bars
+
+    try:
+        with disable_progress_bars():
+            folder = Path(snapshot_download(name, allow_patterns=list(MODEL_FILES)))
+    except Exception as error:  # the hub client lets its HTTP library's own errors through
+        reason = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise InputError(
+            f"The model '{name}' is not a folder, and could not be downloaded ({reason}). "
+            "Check the name and the network, or give a folder that holds the model."
+        ) from error
+    _require_model(folder, name)
+    return folder
+
+
+def _require_model(folder: Path, name: str) -> None:
+    if missing := _missing_files(folder):
+        raise InputError(
+            f"The model '{name}' lacks {', '.join(missing)}. Save the model and its tokenizer "
+            "into one folder with save_pretrained; weights are read from safetensors only."
+        )
+
+
+def _missing_files(folder: Path) -> list[str]:
+    missing = [name for name in ("config.json", *_weights(folder)) if not (folder / name).is_file()]
+    if not any(file for pattern in _VOCABULARIES for file in folder.glob(pattern)):
+        missing.append("tokenizer.json")
+    return missing
+
+
+def _weights(folder: Path) -> list[str]:
+    index = folder / "model.safetensors.index.json"
+    if not index.is_file():
+        return ["model.safetensors"]
+    return sorted(set(json.loads(index.read_bytes())["weight_map"].values()))
