@@ -1,0 +1,97 @@
+"""The kinds of value that every kind of study file is made of."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    ValidationInfo,
+    model_validator,
+)
+
+from pftools.inputs.files import resolve_path
+
+DEFAULT_SOURCE = Path("study.yaml")
+
+
+def source_of(info: ValidationInfo) -> Path:
+    """The study file being read. A study built in Python is relative to the working folder."""
+    return (info.context or {}).get("source") or DEFAULT_SOURCE.absolute()
+
+
+def _beside_study(value: Any, info: ValidationInfo) -> Any:
+    return resolve_path(value, source_of(info).parent) if isinstance(value, str | Path) else value
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str | Path) else value
+
+
+def _folder_safe(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9]([A-Za-z0-9_.-]{0,62}[A-Za-z0-9])?", name):
+        raise ValueError(
+            f"{name!r} cannot name a folder. Use up to 64 letters and digits, "
+            "with _ . or - between them"
+        )
+    return name
+
+
+StudyPath = Annotated[Path, BeforeValidator(_beside_study)]
+Text = Annotated[str, Field(min_length=1, max_length=500)]
+Texts = Annotated[list[Text], BeforeValidator(_listed), Field(min_length=1, max_length=10_000)]
+StudyPaths = Annotated[
+    list[StudyPath], BeforeValidator(_listed), Field(min_length=1, max_length=100)
+]
+FolderName = Annotated[str, AfterValidator(_folder_safe)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, str_strip_whitespace=True
+    )
+
+
+class FileSection(Section):
+    """A file with options. A bare path stands for `{path: ...}`."""
+
+    path: StudyPath
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_bare_path(cls, value: Any) -> Any:
+        return {"path": value} if isinstance(value, str | Path) else value
+
+
+class Study(Section):
+    """What all kinds of study share."""
+
+    kind: str
+    name: Text
+    output: StudyPath
+    cache: StudyPath
+    synthetic: bool = False
+    _source: Path = PrivateAttr(DEFAULT_SOURCE)
+
+    @property
+    def source(self) -> Path:
+        """The file that this study was read from."""
+        return self._source
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _derive_defaults(cls, value: Any, validate: Any, info: ValidationInfo) -> Any:
+        if not isinstance(value, dict):
+            return validate(value)
+        source = source_of(info)
+        name = (source.parent.name if source.stem == "study" else "") or source.stem
+        output = value.get("output")
+        cache = f"{output}/cache" if isinstance(output, str | Path) else "cache"
+        study = validate({"name": name, "cache": cache} | value)
+        study._source = source
+        return study

@@ -1,0 +1,128 @@
+"""The options of a perspective study. `docs/study-file.md` describes each."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator
+
+from pftools.inputs.files import resolve_path
+from pftools.inputs.scans.timing import PLAUSIBLE_TR
+from pftools.language.settings import TrainingSettings
+from pftools_flows.study.fields import (
+    FileSection,
+    FolderName,
+    Section,
+    Study,
+    StudyPath,
+    StudyPaths,
+    Text,
+    Texts,
+    source_of,
+)
+
+BASE_MODEL = "base"
+MAX_PERMUTATIONS = 1_000_000
+
+ClockTime = Annotated[float, Field(ge=-86_400, le=86_400)]
+HeaderRows = Annotated[int, Field(ge=1, le=2)]
+
+
+def _unreserved(name: str) -> str:
+    if name.casefold() == BASE_MODEL:
+        raise ValueError(f"{BASE_MODEL!r} always means the model before fine-tuning. Rename it")
+    return name
+
+
+class Bold(Section):
+    participants: StudyPath
+    mask: StudyPath | None = None
+    regions: Texts | None = None
+    tr: float | None = Field(None, ge=PLAUSIBLE_TR[0], le=PLAUSIBLE_TR[1])
+    onset: ClockTime = 0.0
+    lag: float = Field(4.5, ge=0, le=20)
+
+
+class TimedFile(FileSection):
+    clock_offset: ClockTime = 0.0
+    unit: Literal["s", "ms"] = "s"
+
+
+class SegmentColumns(Section):
+    onset: Text | None = None
+    offset: Text | None = None
+    text: Text | None = None
+
+
+class SegmentsFile(TimedFile):
+    columns: SegmentColumns = SegmentColumns()
+    header_rows: HeaderRows = 1
+
+
+class Cutting(Section):
+    pause: float = Field(0.25, gt=0, le=60)
+    min_duration: float = Field(1.0, ge=0, le=600)
+    max_duration: float = Field(15.0, gt=0, le=600)
+
+
+class WordsFile(TimedFile):
+    tier: Text | None = None
+    cut: Cutting = Cutting()
+
+
+class RatingsFile(FileSection):
+    raters: dict[Text, Texts] | None = Field(None, min_length=1)
+    header_rows: HeaderRows = 1
+
+    @field_validator("raters", mode="before")
+    @classmethod
+    def _one_rater_per_listed_column(cls, value: Any) -> Any:
+        return {str(column): column for column in value} if isinstance(value, list) else value
+
+
+class Story(Section):
+    segments: SegmentsFile | None = None
+    words: WordsFile | None = None
+    ratings: RatingsFile | None = None
+
+
+class Variant(Section):
+    corpus: StudyPaths
+    positive: Texts
+    negative: Texts
+    max_per_label: int | None = Field(None, ge=1)
+
+
+class Models(Section):
+    base: Text = "google-bert/bert-base-uncased"
+    variants: dict[Annotated[FolderName, AfterValidator(_unreserved)], Variant] = Field(
+        default_factory=dict, max_length=100
+    )
+    components: int = Field(32, ge=2, le=1024)
+    training: TrainingSettings = Field(default_factory=TrainingSettings)
+
+    @field_validator("base")
+    @classmethod
+    def _resolve_folder(cls, base: str, info: ValidationInfo) -> str:
+        folder = resolve_path(base, source_of(info).parent)
+        return str(folder) if base.startswith((".", "/", "~")) or folder.is_dir() else base
+
+
+class Statistics(Section):
+    permutations: int = Field(1000, ge=1, le=MAX_PERMUTATIONS)
+    seed: int = Field(0, ge=0, lt=2**32)
+    alpha: float = Field(0.05, gt=0, le=0.5)
+    selection_q: float = Field(0.01, gt=0, le=1)
+    selection_skip: float = Field(40.0, ge=0, le=3600)
+    max_selection_permutations: int = Field(100_000, ge=1, le=MAX_PERMUTATIONS)
+    cluster_extent: float = Field(100.0, ge=0, le=2_000_000)
+
+
+class PerspectiveStudy(Study):
+    kind: Literal["perspective"]
+    bold: Bold
+    story: Story
+    models: Models = Field(default_factory=Models)
+    groups: dict[Text, Text] = Field(default_factory=dict, max_length=20)
+    controls: list[Annotated[list[Text], Field(max_length=20)]] = Field(
+        default_factory=list, max_length=100
+    )
+    statistics: Statistics = Statistics()

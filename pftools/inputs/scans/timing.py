@@ -1,0 +1,3 @@
+"""Repetition times, and the time grid that all scans share."""
+
+PLAUSIBLE_TR = (0.05, 10.0)
