@@ -42,13 +42,14 @@ def require_file(path: Path) -> None:
 def reading(path: Path, form: str, *faults: type[Exception]) -> Iterator[None]:
     """Turn a library's complaints about a file into a message that names it."""
     require_file(path)
+    faults = (OSError, EOFError, ValueError, *faults)
     try:
         yield
     except InputError:
         raise
     except PermissionError as error:
         raise InputError(f"{path} may not be read. Change its permissions.") from error
-    except (OSError, EOFError, ValueError, *faults) as error:
+    except faults as error:
         raise InputError(
             f"{path} cannot be read as {form} ({error}). Copy or export it again."
         ) from error

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
 from pftools.inputs.files import resolve_path
-from pftools.inputs.scans.timing import PLAUSIBLE_TR
+from pftools.inputs.scans.repetition_time import PLAUSIBLE_TR
 from pftools.language.settings import TrainingSettings
 from pftools_flows.study.fields import (
     FileSection,

@@ -1,0 +1,18 @@
+"""The study file: reading it, checking it against its inputs, and saying what it means."""
+
+from pftools_flows.study.description import describe_plan
+from pftools_flows.study.kinds import study_template
+from pftools_flows.study.loading import load_study
+from pftools_flows.study.model import BASE_MODEL, PerspectiveStudy
+from pftools_flows.study.plan import Plan
+from pftools_flows.study.planning import plan_study
+
+__all__ = [
+    "BASE_MODEL",
+    "PerspectiveStudy",
+    "Plan",
+    "describe_plan",
+    "load_study",
+    "plan_study",
+    "study_template",
+]

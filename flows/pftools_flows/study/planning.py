@@ -1,0 +1,80 @@
+"""Read and check everything that a study names, and report all problems at once."""
+
+import pandas as pd
+
+from pftools.errors import InputError
+from pftools.inputs.corpora import CorpusReader
+from pftools.inputs.participants import read_participants
+from pftools.inputs.problems import Problems
+from pftools.inputs.ratings import read_ratings
+from pftools.inputs.scans.cohort import survey_cohort
+from pftools.inputs.scans.survey import SpaceOptions
+from pftools.inputs.scans.timing import align_scans
+from pftools.language.hub import check_model
+from pftools.language.splits import make_tasks
+from pftools_flows.study.design import assign_models, check_lengths, check_settings, design_notes
+from pftools_flows.study.model import Models, PerspectiveStudy, RatingsFile
+from pftools_flows.study.plan import Plan
+from pftools_flows.study.story import read_story
+
+
+def plan_study(study: PerspectiveStudy) -> Plan:
+    """Check a study against its inputs. Trains nothing, starts nothing and writes nothing."""
+    problems, bold = Problems(), study.bold
+    participants = cohort = ratings = None
+    check_settings(study, problems)
+    with problems.catching("bold.participants"):
+        participants = read_participants(bold.participants, study.groups)
+    if participants:
+        groups = assign_models(study, participants, problems)
+        with problems.catching("bold"):
+            options = SpaceOptions(bold.mask, bold.regions)
+            cohort = survey_cohort(participants, options, bold.tr, bold.onset, bold.lag)
+    segments, story_notes = read_story(study.story, problems)
+    if study.story.ratings:
+        with problems.catching("story.ratings"):
+            ratings = _read_ratings(study.story.ratings, segments)
+    if cohort and segments is not None:
+        with problems.catching("bold"):
+            alignment = align_scans(cohort.scans, segments)
+            segments = segments[alignment.kept].reset_index(drop=True)
+            check_lengths(study, segments, alignment.time, problems)
+    tasks = _read_tasks(study.models, problems)
+    problems.raise_any(str(study.source))
+
+    assert participants is not None
+    assert cohort is not None
+    return Plan(
+        study=study,
+        space=cohort.space,
+        scans=cohort.scans,
+        time=alignment.time,
+        segments=segments,
+        ratings=None if ratings is None else ratings[alignment.kept].reset_index(drop=True),
+        tasks=tasks,
+        groups=groups,
+        notes=cohort.notes + story_notes + alignment.notes + design_notes(study, participants),
+    )
+
+
+def _read_ratings(file: RatingsFile, segments: pd.DataFrame | None) -> pd.DataFrame:
+    ratings = read_ratings(file.path, file.raters, file.header_rows)
+    if segments is not None and len(ratings) != len(segments):
+        raise InputError(
+            f"{file.path} has {len(ratings)} rows of ratings for {len(segments)} segments. "
+            "Give it a header and then one row per segment, in their order."
+        )
+    return ratings
+
+
+def _read_tasks(models: Models, problems: Problems) -> dict[str, pd.DataFrame]:
+    with problems.catching("models.base"):
+        check_model(models.base)
+    reader, corpora, tasks = CorpusReader(), {}, {}
+    for name, variant in models.variants.items():
+        with problems.catching(f"models.variants.{name}"):
+            corpora[name] = reader.read(variant.corpus, variant.positive, variant.negative)
+    with problems.catching("models.variants"):
+        caps = {name: models.variants[name].max_per_label for name in corpora}
+        tasks = make_tasks(corpora, caps, models.training.seed)
+    return tasks

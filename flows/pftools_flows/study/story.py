@@ -1,0 +1,51 @@
+"""The `story` section's segments, from a table, from timed words, or from both."""
+
+import pandas as pd
+
+from pftools.inputs.problems import Problems, listing
+from pftools.inputs.segments import fill_text, on_story_clock, read_segments
+from pftools.inputs.words import read_words
+from pftools.inputs.words.segmenting import cut_at_pauses
+from pftools_flows.study.model import Story
+
+
+def read_story(story: Story, problems: Problems) -> tuple[pd.DataFrame | None, list[str]]:
+    """The segments on the story's clock, or None if they cannot be had; and any notes."""
+    segments = words = None
+    if table := story.segments:
+        with problems.catching("story.segments"):
+            columns = table.columns.model_dump(exclude_none=True)
+            written = read_segments(table.path, columns, table.header_rows)
+            segments = on_story_clock(written, table.clock_offset, table.unit)
+    if timed := story.words:
+        with problems.catching("story.words"):
+            spoken = read_words(timed.path, timed.tier)
+            words = on_story_clock(spoken, timed.clock_offset, timed.unit)
+
+    if not table and not timed:
+        problems.add("has neither `segments` nor `words`. Name at least one.", "story")
+    elif not table and timed and words is not None:
+        return cut_at_pauses(words, **timed.cut.model_dump()), []
+    elif table and segments is not None:
+        if timed and words is not None:
+            with problems.catching(f"story: {table.path} and {timed.path}"):
+                return fill_text(segments, words), _unused_words_notes(segments, words)
+            return None, []
+        if not timed and (blank := (segments.index[segments["text"] == ""] + 1).tolist()):
+            problems.add(
+                f"{table.path} has no text for segment {listing(blank, 5)}. Fill in a `text` "
+                "column, name it under `columns`, or give `story.words`.",
+                "story.segments",
+            )
+    return segments, []
+
+
+def _unused_words_notes(segments: pd.DataFrame, words: pd.DataFrame) -> list[str]:
+    early = words["offset"] <= segments["onset"].min()
+    outside = int((early | (words["onset"] >= segments["offset"].max())).sum())
+    if not outside:
+        return []
+    return [
+        f"{outside} of {len(words)} words are spoken before the first segment or after the last. "
+        "If that is unexpected, check the `clock_offset` of both files."
+    ]

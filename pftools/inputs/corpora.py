@@ -1,0 +1,109 @@
+"""Labelled documents, from tables or from a folder per label."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from pftools.errors import InputError
+from pftools.inputs.files import read_text
+from pftools.inputs.participants import name_key
+from pftools.inputs.problems import Problems, listing, suggest
+from pftools.inputs.tables import read_table
+
+_MAIL_FIELD = re.compile(r"^([A-Za-z][\w.-]*):", re.MULTILINE)
+_TELLTALE_FIELDS = {"from", "to", "subject", "newsgroups", "message-id", "date", "path", "lines"}
+_SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx"}
+
+
+def strip_mail_header(text: str) -> str:
+    """Drop a leading block of `From:`, `Subject:` and the like, which gives the label away."""
+    text = text.strip()
+    head, *body = re.split(r"\n[ \t]*\n", text, maxsplit=1)
+    fields = {field.casefold() for field in _MAIL_FIELD.findall(head)}
+    starts_as_mail = _MAIL_FIELD.match(head) or head.startswith("From ")
+    return "".join(body).strip() if starts_as_mail and len(fields & _TELLTALE_FIELDS) > 1 else text
+
+
+class CorpusReader:
+    """Reads each table and folder once, however many variants use it."""
+
+    def __init__(self) -> None:
+        self._tables: dict[Path, dict[str, list[str]]] = {}
+        self._folders: dict[Path, list[str]] = {}
+
+    def read(
+        self, roots: Sequence[Path], positive: Sequence[str], negative: Sequence[str]
+    ) -> pd.DataFrame:
+        """`text`, `label` and `target` (1 or 0) of the documents with one of these labels."""
+        problems = Problems()
+        targets = {name_key(label): (label, 1) for label in positive}
+        for label in negative:
+            if targets.setdefault(name_key(label), (label, 0))[1]:
+                problems.add(f"the label {label!r} is both positive and negative. Choose one.")
+        present: list[tuple[Path, str]] = []
+        for root in roots:
+            with problems.catching():
+                present += [(root, label) for label in self._labels(root)]
+        problems.raise_any()
+        known = sorted({label for _, label in present})
+        for key, (label, _) in targets.items():
+            if key not in map(name_key, known):
+                problems.add(f"{listing(roots)} has no label {label!r}. {suggest(label, known)}")
+        problems.raise_any()
+        rows = [
+            (text, *targets[name_key(label)])
+            for root, label in present
+            if name_key(label) in targets
+            for text in map(strip_mail_header, self._documents(root, label))
+            if text
+        ]
+        return pd.DataFrame(rows, columns=["text", "label", "target"])
+
+    def _labels(self, root: Path) -> list[str]:
+        if os.path.isdir(root):
+            labels = [entry.name for entry in _entries(root) if entry.is_dir()]
+            if not labels:
+                raise InputError(
+                    f"{root} has no folders. Put each label's documents in a folder of that name."
+                )
+            return labels
+        if root not in self._tables:
+            self._tables[root] = _read_labelled_table(root)
+        return list(self._tables[root])
+
+    def _documents(self, root: Path, label: str) -> list[str]:
+        if root in self._tables:
+            return self._tables[root][label]
+        if root / label not in self._folders:
+            self._folders[root / label] = [read_text(file) for file in _files(root / label)]
+        return self._folders[root / label]
+
+
+def _read_labelled_table(path: Path) -> dict[str, list[str]]:
+    table = read_table(path)
+    texts = table.text(table.require("text"), gaps=True)
+    documents: dict[str, list[str]] = {}
+    for label, text in zip(table.text(table.require("label")), texts, strict=True):
+        documents.setdefault(label, []).append(text)
+    return documents
+
+
+def _entries(folder: Path) -> list[Path]:
+    if not os.access(folder, os.R_OK | os.X_OK):
+        raise InputError(f"{folder} may not be read. Change its permissions.")
+    return sorted(
+        entry
+        for entry in folder.iterdir()
+        if not entry.name.startswith(".") and entry.name.casefold() not in _SYSTEM_FILES
+    )
+
+
+def _files(folder: Path) -> list[Path]:
+    return [
+        file
+        for entry in _entries(folder)
+        for file in (_files(entry) if entry.is_dir() else [entry])
+    ]

@@ -1,0 +1,41 @@
+"""From a list of participants to scans in one space."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pftools.errors import InputError
+from pftools.inputs.participants import Participant
+from pftools.inputs.scans.formats import format_of
+from pftools.inputs.scans.repetition_time import settle_tr
+from pftools.inputs.scans.scan import Scan
+from pftools.inputs.scans.survey import SpaceOptions, open_all
+from pftools.spaces import Space
+
+
+@dataclass(frozen=True)
+class Cohort:
+    space: Space
+    scans: list[Scan]
+    notes: list[str]
+
+
+def survey_cohort(
+    participants: Sequence[Participant],
+    options: SpaceOptions,
+    tr: float | None,
+    onset: float,
+    lag: float,
+) -> Cohort:
+    """Check that the scans can be analysed together. `onset` serves those without their own."""
+    paths = [participant.path for participant in participants]
+    formats = open_all(paths, format_of)
+    for path, scan_format in zip(paths, formats, strict=True):
+        if scan_format is not formats[0]:
+            raise InputError(f"{paths[0]} and {path} are different kinds of scan. Use one kind.")
+    survey = formats[0].survey(paths, options)
+    tr, tr_notes = settle_tr(paths, survey.header_trs, tr)
+    scans = [
+        Scan(p.subject, p.group, p.path, tr, onset if p.onset is None else p.onset, lag, volumes)
+        for p, volumes in zip(participants, survey.volumes, strict=True)
+    ]
+    return Cohort(survey.space, scans, survey.notes + tr_notes)

@@ -1,0 +1,34 @@
+"""The file formats of scans. A new one is a module with `ScanFormat`'s names, listed here."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from pftools.errors import InputError
+from pftools.inputs.problems import listing
+from pftools.inputs.scans import nifti, regions
+from pftools.inputs.scans.survey import SpaceOptions, Survey
+from pftools.spaces import Space
+
+
+class ScanFormat(Protocol):
+    SUFFIXES: tuple[str, ...]
+
+    def survey(self, paths: Sequence[Path], options: SpaceOptions) -> Survey:
+        """Check that the files agree, reading as little of them as the format allows."""
+
+    def read_blocks(self, path: Path, space: Space, wanted: range) -> Iterator[np.ndarray]:
+        """The wanted volumes in order, as float64 (time, voxel) blocks, up to a constant."""
+
+
+FORMATS: tuple[ScanFormat, ...] = (nifti, regions)
+
+
+def format_of(path: Path) -> ScanFormat:
+    for candidate in FORMATS:
+        if path.name.lower().endswith(candidate.SUFFIXES):
+            return candidate
+    known = listing(suffix for candidate in FORMATS for suffix in candidate.SUFFIXES)
+    raise InputError(f"{path} is not in a known format of scan. Convert it to one of: {known}.")

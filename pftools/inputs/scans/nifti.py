@@ -1,0 +1,88 @@
+"""4-D NIfTI images."""
+
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import nibabel as nib
+import numpy as np
+from nibabel.openers import ImageOpener
+
+from pftools.errors import InputError
+from pftools.inputs.problems import Problems
+from pftools.inputs.scans.images import grid_mismatch, open_image, reading_image, storage_of
+from pftools.inputs.scans.masks import implicit_mask, read_mask
+from pftools.inputs.scans.survey import SpaceOptions, Survey, open_all, typical
+from pftools.spaces import Space, VolumeSpace
+
+SUFFIXES: tuple[str, ...] = (".nii", ".nii.gz")
+VOLUMES_PER_BLOCK = 32
+_TIME_UNIT_BITS = 0x38
+_PER_SECOND = {16: 1e3, 24: 1e6}  # NIfTI's codes for ms and µs
+
+
+def survey(paths: Sequence[Path], options: SpaceOptions) -> Survey:
+    images = open_all(paths, _open_series)
+    usual = typical([(image.shape[:3], image.affine.round(1).tobytes()) for image in images])
+    reference, problems, notes = images[usual], Problems(), []
+    for image in images:
+        if mismatch := grid_mismatch(image, reference):
+            problems.add(mismatch)
+    if options.regions:
+        problems.add("the scans are images, which have no named regions. Remove `bold.regions`.")
+    if options.mask:
+        with problems.catching():
+            mask = read_mask(options.mask, reference)
+    problems.raise_any()
+    if not options.mask:
+        mask = implicit_mask(images)
+        notes.append(
+            f"There is no mask, so the {mask.sum():,} voxels that hold signal in at least half of "
+            "the scans are analysed. A grey-matter mask (`bold.mask`) is faster and more sensitive."
+        )
+    code = int(reference.header["sform_code"]) or int(reference.header["qform_code"]) or 2
+    return Survey(
+        space=VolumeSpace(mask, reference.affine, code),
+        volumes=[image.shape[3] for image in images],
+        header_trs=[_header_tr(image) for image in images],
+        notes=notes,
+    )
+
+
+def read_blocks(path: Path, space: Space, wanted: range) -> Iterator[np.ndarray]:
+    """One pass over the file, holding a single unmasked volume at a time."""
+    image = _open_series(path)
+    if not isinstance(space, VolumeSpace) or space.mask.shape != image.shape[:3]:
+        raise InputError(f"{path} is not on the grid of the study's mask. Check the study again.")
+    stored = storage_of(image)
+    inside = np.ravel_multi_index(np.nonzero(space.mask), space.mask.shape, order="F")
+    volume_bytes = space.mask.size * stored.dtype.itemsize
+    with reading_image(path), ImageOpener(str(path)) as stream:
+        stream.seek(stored.offset + wanted.start * volume_bytes)
+        for first in range(0, len(wanted), VOLUMES_PER_BLOCK):
+            block = np.empty((min(VOLUMES_PER_BLOCK, len(wanted) - first), len(inside)))
+            for volume in block:
+                raw = np.frombuffer(stream.read(volume_bytes), stored.dtype, space.mask.size)
+                volume[:] = raw.take(inside)
+            block *= stored.slope
+            yield block
+        # gzip tests its checksum only at the end of the file.
+        while path.suffix.lower() == ".gz" and stream.read(volume_bytes):
+            pass
+
+
+def _open_series(path: Path) -> nib.Nifti1Image:
+    image = open_image(path)
+    if len(image.shape) < 4 or image.shape[3] < 2 or math.prod(image.shape[4:]) > 1:
+        raise InputError(
+            f"{path} has the shape {image.shape}, not (x, y, z, time). Name the 4-D BOLD series."
+        )
+    return image
+
+
+def _header_tr(image: nib.Nifti1Image) -> float | None:
+    step = float(image.header["pixdim"][4])
+    unit = int(image.header["xyzt_units"]) & _TIME_UNIT_BITS
+    if not unit and step == 1:  # what programs write when nobody told them the TR
+        return None
+    return round(step / _PER_SECOND.get(unit, 1), 6)

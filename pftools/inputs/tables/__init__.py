@@ -1,0 +1,6 @@
+"""The one reader of tables, as programs, spreadsheets and people save them."""
+
+from pftools.inputs.tables.header import read_table
+from pftools.inputs.tables.table import MISSING, Table, column_key, is_number
+
+__all__ = ["MISSING", "Table", "column_key", "is_number", "read_table"]

@@ -1,0 +1,114 @@
+"""Split a delimited text file or a workbook into rows of cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from zipfile import BadZipFile
+
+from pftools.errors import InputError
+from pftools.inputs.files import MAX_TEXT_BYTES, read_text, reading
+from pftools.inputs.problems import listing
+
+DELIMITERS = "\t;,|"
+SAMPLE_ROWS = 200
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+_UNREAD_FORMATS = {".xls", ".ods", ".numbers", ".parquet", ".json", ".jsonl", ".gz", ".zip"}
+
+# A cell of a corpus is a whole document, and the module's own limit is 128 kB.
+csv.field_size_limit(MAX_TEXT_BYTES)
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.cells))
+
+
+def read_rows(path: Path, spaces_separate: bool) -> list[Row]:
+    """The rows that hold anything, with their cells trimmed."""
+    suffix = path.suffix.lower()
+    if suffix in _UNREAD_FORMATS:
+        raise InputError(f"{path}: tables are not read from {suffix}. Save it as TSV, CSV or xlsx.")
+    rows = _sheet_rows(path) if suffix == ".xlsx" else _text_rows(path, spaces_separate)
+    trimmed = (Row(row.line, [cell.strip() for cell in row.cells]) for row in rows)
+    return [row for row in trimmed if any(row.cells)]
+
+
+def _sheet_rows(path: Path) -> list[Row]:
+    import pandas as pd
+
+    with reading(path, "a workbook", BadZipFile, KeyError):
+        book = pd.read_excel(
+            path, sheet_name=None, header=None, dtype=str, na_filter=False, engine="openpyxl"
+        )
+    sheets = {name: sheet for name, sheet in book.items() if not sheet.empty}
+    if len(sheets) != 1:
+        raise InputError(
+            f"{path} has {len(sheets)} sheets with data ({listing(sheets)}). "
+            "Save the table as a file of its own."
+        )
+    (sheet,) = sheets.values()
+    return [Row(line, cells) for line, cells in enumerate(sheet.fillna("").values.tolist(), 1)]
+
+
+def _text_rows(path: Path, spaces_separate: bool) -> list[Row]:
+    text = re.sub(r"\Asep=.\n", "\n", read_text(path))  # Excel's hint is no row
+    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    delimiter = max(DELIMITERS, key=lambda candidate: _regularity(text, candidate))
+    if spaces_separate and lines and _spaces_separate(lines[-1][1]):
+        return [Row(number, line.split()) for number, line in lines]
+    if delimiter == "\t" and _one_row_per_line([line for _, line in lines]):
+        # Most TSV is written without escaping, so a quotation mark is usually just text.
+        return [Row(number, list(map(_unquoted, line.split("\t")))) for number, line in lines]
+    return _parse(path, text, delimiter)
+
+
+def _regularity(text: str, delimiter: str) -> int:
+    """How many of the first rows this delimiter cuts into the same number of cells."""
+    rows = islice(csv.reader(io.StringIO(text), delimiter=delimiter), SAMPLE_ROWS)
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    if delimiter == "\t":  # an open quotation mark would swallow the rows after it
+        tabs = Counter(line.count("\t") + 1 for line in islice(io.StringIO(text), SAMPLE_ROWS))
+        if tabs.pop(1, 0) < tabs.total():
+            widths |= tabs
+    return max(widths.values(), default=0)
+
+
+def _spaces_separate(line: str) -> bool:
+    return not re.search(r"[\t;|]|,\s|\s,", line) and len(line.split()) > 1
+
+
+def _one_row_per_line(lines: list[str]) -> bool:
+    """Whether no cell can hold a tab or a line break, leaving titles and footnotes aside."""
+    tabs = "".join("1" if "\t" in line else "0" for line in lines)
+    counts = {line.count("\t") for line in lines} - {0}
+    broken_last_cell = tabs.endswith("0") and lines[-1].endswith('"')
+    return len(counts) <= 1 and "0" not in tabs.strip("0") and not broken_last_cell
+
+
+def _unquoted(cell: str) -> str:
+    quoted = _QUOTED.fullmatch(cell.strip())
+    return quoted[1].replace('""', '"') if quoted else cell
+
+
+def _parse(path: Path, text: str, delimiter: str) -> list[Row]:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    rows, line = [], 1
+    try:
+        for cells in reader:
+            rows.append(Row(line, cells))
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, line {line}: a quotation mark opens a cell but does not end it ({error}). "
+            'Put the whole cell in quotation marks, and write those inside it as "".'
+        ) from error
+    return rows
