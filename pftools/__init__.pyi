@@ -1,3 +1,4 @@
+from .compute.fanout import Execution as Execution
 from .errors import InputError as InputError
 from .errors import StoreError as StoreError
 from .inputs.words import read_words as read_words
@@ -8,6 +9,7 @@ from .perspective.embeddings import model_distance as model_distance
 from .perspective.embeddings import reduce_embeddings as reduce_embeddings
 from .perspective.group_encoding import group_encoding as group_encoding
 from .perspective.intersubject import isc as isc
+from .perspective.intersubject import select_voxels as select_voxels
 from .perspective.ratings import ratings_correlation as ratings_correlation
 from .store.results import open_results as open_results
 

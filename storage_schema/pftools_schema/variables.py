@@ -114,6 +114,9 @@ NODES: dict[str, dict[str, Variable]] = {
     },
 }
 
+# One subject's responses on the story's grid. Only the cache holds these.
+SERIES = _variable("voxel time", "float32", "BOLD, less each voxel's level")
+
 # The statistic of each node that holds family-wise corrected maps.
 CORRECTED_MAPS = {
     "group_encoding": "r2_adj",

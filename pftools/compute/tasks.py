@@ -1,0 +1,63 @@
+"""Run independent tasks on the current Dask client, or else on all local cores."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+def local_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def current_client() -> Any:
+    # Nobody has a client without having imported distributed, which is slow to import.
+    if "distributed" not in sys.modules:
+        return None
+    try:
+        return sys.modules["distributed"].default_client()
+    except ValueError:
+        return None
+
+
+def parallelism() -> int:
+    """How many tasks run at once."""
+    client = current_client()
+    return max(1, sum(client.nthreads().values())) if client else local_cores()
+
+
+def run_tasks(
+    function: Callable[[Task], Result], tasks: Sequence[Task]
+) -> Iterator[tuple[Task, Result]]:
+    """Yield each task with its result, in any order. A task may run twice, so keep it pure."""
+    if client := current_client():
+        yield from _on_cluster(client, function, tasks)
+    elif len(tasks) <= 1:
+        yield from ((task, function(task)) for task in tasks)
+    else:
+        pool = ThreadPoolExecutor(local_cores())
+        with threadpool_limits(max(1, local_cores() // len(tasks)), user_api="blas"):
+            try:
+                yield from zip(tasks, pool.map(function, tasks), strict=True)
+            finally:
+                pool.shutdown(cancel_futures=True)
+
+
+def _on_cluster(
+    client: Any, function: Callable[[Task], Result], tasks: Sequence[Task]
+) -> Iterator[tuple[Task, Result]]:
+    from distributed import as_completed
+
+    pending = {client.submit(function, task, pure=False): task for task in tasks}
+    try:
+        for future in as_completed(list(pending)):
+            result = future.result()
+            yield pending.pop(future), result
+    finally:
+        client.cancel(list(pending))

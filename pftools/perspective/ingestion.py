@@ -1,0 +1,72 @@
+"""From users' scans to per-subject stages, read and written by the workers."""
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pftools.compute.tasks import local_cores, run_tasks
+from pftools.inputs.scans import Scan, read_scan
+from pftools.perspective.kernels.series import usable_voxels
+from pftools.progress import Progress
+from pftools.spaces import Space
+from pftools.store.series import StoredSeries, write_series
+from pftools.store.stages import Builder, Cache, Stage, Stored, digest
+
+# By subject: a stage, and what builds it.
+Jobs = Mapping[str, tuple[Stage, Builder]]
+
+
+def ingestion_jobs(cache: Cache, scans: Sequence[Scan], space: Space, time: np.ndarray) -> Jobs:
+    """A stage per subject, so that adding or regrouping subjects reads no old scan again."""
+    grid = digest([space.to_dataset().to_dict(), time])
+    files = sorted({file for scan in scans for file in scan.files})
+    with ThreadPoolExecutor(local_cores()) as pool:
+        digests = dict(zip(files, pool.map(cache.file_digest, files), strict=True))
+    return {
+        scan.subject: (
+            cache.stage(
+                "series", 1, [[digests[f] for f in scan.files], scan.settings(), grid], bulk=True
+            ),
+            partial(_ingest, scan, space, time),
+        )
+        for scan in scans
+    }
+
+
+def extraction_jobs(cache: Cache, series: Mapping[str, Stored], voxels: np.ndarray) -> Jobs:
+    """Gather scattered voxels once, so that no later test reads the whole brain."""
+    chosen = digest(voxels)
+    return {
+        subject: (
+            cache.stage("selected-series", 1, [stored, chosen], bulk=True),
+            partial(_extract, StoredSeries.of(stored)[voxels]),
+        )
+        for subject, stored in series.items()
+    }
+
+
+def run_jobs(jobs: Jobs, progress: Progress) -> dict[str, Stored]:
+    finished = {}
+    progress(0, len(jobs))
+    for (subject, _), stored in run_tasks(_ensure, list(jobs.items())):
+        finished[subject] = stored
+        progress(len(finished), len(jobs))
+    return finished
+
+
+def _ensure(job: tuple[str, tuple[Stage, Builder]]) -> Stored:
+    _, (stage, build) = job
+    return stage.ensure(build)
+
+
+def _ingest(scan: Scan, space: Space, time: np.ndarray, folder: Path) -> dict[str, Any]:
+    values = read_scan(scan, space, time)
+    return write_series(folder, values) | {"usable_voxels": usable_voxels(values)}
+
+
+def _extract(series: StoredSeries, folder: Path) -> dict[str, Any]:
+    return write_series(folder, np.asarray(series))

@@ -1,0 +1,71 @@
+"""Whether two models diverge where raters say that the perspectives do."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from pftools.errors import InputError
+from pftools.inference.pvalues import permutation_p, tie_floor
+from pftools.inference.surrogates import PHASES, phase_steps
+from pftools.perspective.maps import numbered, per_segment
+
+_BATCH = 4096  # surrogates held at once
+
+
+def ratings_correlation(
+    ratings: pd.DataFrame,
+    segments: pd.DataFrame,
+    model_distance: xr.DataArray | np.ndarray,
+    *,
+    permutations: int = 1000,
+    seed: int = 0,
+) -> xr.Dataset:
+    """Correlate `model_distance` with the mean z-score of `ratings` (segment × rater).
+
+    Returns the plain `r`; `partial_r`, net of log duration and position, on which ratings and
+    distances both depend; its `p` and `null_r` from phase surrogates of the ratings; the mean
+    `rating`; and `cronbach_alpha`. Distances of (pair, segment) give results per pair.
+    """
+    count, drawn = len(segments), numbered(permutations)
+    scores = per_segment(np.asarray(ratings), count, "ratings")
+    distances = per_segment(model_distance, count, "model_distance").T
+    if count < 6 or not (np.ptp(scores, axis=0).all() and np.ptp(distances, axis=1).all()):
+        raise InputError("Each rater's scores and model_distance must vary over six segments.")
+    rating = ((scores - scores.mean(axis=0)) / scores.std(axis=0)).mean(axis=1)
+    duration = (segments["offset"] - segments["onset"]).to_numpy(float)
+    nuisance = np.column_stack([np.ones(count), np.log(duration), np.arange(count)])
+    probes = _unit_residuals(distances, nuisance)
+    spectrum = np.fft.rfft(_unit_residuals(rating, nuisance))
+
+    def partial_r(numbers: range) -> np.ndarray:
+        phases = PHASES[phase_steps(seed, "ratings", "", numbers, count)]
+        return probes @ _unit_residuals(np.fft.irfft(spectrum * phases, count), nuisance).T
+
+    observed = partial_r(range(1))
+    null = np.hstack([partial_r(drawn[at : at + _BATCH]) for at in range(0, permutations, _BATCH)])
+    result = xr.Dataset(
+        {
+            "r": ("pair", np.corrcoef(rating, distances)[0, 1:]),
+            "partial_r": ("pair", observed[:, 0]),
+            "p": ("pair", permutation_p((null >= tie_floor(observed)).sum(axis=1), permutations)),
+            "null_r": (("pair", "permutation"), null.astype(np.float32)),
+            "rating": ("segment", rating),
+            "cronbach_alpha": cronbach_alpha(scores),
+        },
+        coords={"permutation": drawn},
+    )
+    return result if np.ndim(model_distance) == 2 else result.isel(pair=0)
+
+
+def cronbach_alpha(scores: np.ndarray) -> float:
+    """Agreement of the raters in (segment, rater) scores; NaN for a single one."""
+    raters = scores.shape[1]
+    if raters < 2:
+        return np.nan
+    return float(raters / (raters - 1) * (1 - scores.var(axis=0).sum() / scores.sum(axis=1).var()))
+
+
+def _unit_residuals(series: np.ndarray, nuisance: np.ndarray) -> np.ndarray:
+    # Equal durations make the nuisance columns dependent, up to the rounding of their times.
+    residuals = series - series @ np.linalg.pinv(nuisance, rtol=1e-10).T @ nuisance.T
+    return residuals / np.linalg.norm(residuals, axis=-1, keepdims=True)
