@@ -1,0 +1,128 @@
+"""Clusters of significant voxels, and their table."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import singledispatch
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from scipy import ndimage
+
+from pftools.spaces import ParcelSpace, Space, VolumeSpace
+from pftools_schema.variables import CORRECTED_MAPS, NODES
+
+# Affines and statistics are stored as float32, whose rounding must decide nothing.
+_ROUNDING = 1e-6
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """All that clustering needs to know of a space. Arrays run along the voxel axis."""
+
+    components: Callable[[np.ndarray], np.ndarray]  # flags -> cluster numbers, 0 where false
+    extents: np.ndarray  # NaN where size has no meaning
+    coordinates: np.ndarray  # (voxel, 3) in mm, NaN where there are none
+    regions: np.ndarray
+
+
+@singledispatch
+def geometry_of(space: Space) -> Geometry:
+    raise TypeError(f"Clusters are not defined for a {type(space).__name__}.")
+
+
+@geometry_of.register
+def _volume_geometry(space: VolumeSpace) -> Geometry:
+    def face_neighbours(flags: np.ndarray) -> np.ndarray:
+        grid = np.zeros(space.mask.shape, dtype=bool)
+        grid[space.mask] = flags
+        return ndimage.label(grid)[0][space.mask]
+
+    volume = abs(np.linalg.det(space.affine[:3, :3]))
+    return Geometry(
+        face_neighbours, np.full(space.size, volume), space.coordinates, np.full(space.size, "")
+    )
+
+
+@geometry_of.register
+def _parcel_geometry(space: ParcelSpace) -> Geometry:
+    return Geometry(
+        lambda flags: np.cumsum(flags) * flags,
+        np.full(space.size, np.nan),
+        np.full((space.size, 3), np.nan),
+        np.array(space.names),
+    )
+
+
+def cluster_table(
+    nodes: Mapping[str, xr.Dataset], space: Space, alpha: float, min_extent: float
+) -> xr.Dataset:
+    """The `clusters` node: a row per cluster of voxels with p < `alpha`, in every corrected map.
+
+    Clusters under `min_extent` (mm³) are left out; regions have no extent, and all stay.
+    Rows follow the analyses and their maps, with the largest cluster of each map first.
+    """
+    geometry = geometry_of(space)
+    rows = []
+    for analysis, statistic in CORRECTED_MAPS.items():
+        if analysis not in nodes:
+            continue
+        node = nodes[analysis]
+        maps = NODES[analysis][statistic].dims[0]
+        for label in node[maps].values:
+            one_map = node.sel({maps: label})
+            found = _clusters(one_map[statistic].values, one_map["p_fwer"].values, geometry, alpha)
+            rows += [
+                {"analysis": analysis, "map": str(label), **row}
+                for row in sorted(found, key=lambda row: (-row["voxels"], -row["peak"]))
+                if np.isnan(row["extent"]) or row["extent"] >= min_extent * (1 - _ROUNDING)
+            ]
+    return xr.Dataset(
+        {
+            name: (variable.dims, np.array([row[name] for row in rows], dtype=variable.dtype))
+            for name, variable in NODES["clusters"].items()
+        }
+    )
+
+
+def cluster_members(significant: np.ndarray, peaks: np.ndarray, space: Space) -> np.ndarray:
+    """Flag the voxels of those clusters of `significant` that hold one of the `peaks`."""
+    numbers = geometry_of(space).components(significant)
+    return significant & np.isin(numbers, numbers[peaks])
+
+
+def _clusters(
+    values: np.ndarray, p: np.ndarray, geometry: Geometry, alpha: float
+) -> Iterator[dict[str, Any]]:
+    numbers = geometry.components(p < alpha)
+    for (members,) in ndimage.value_indices(numbers, ignore_value=0).values():
+        places = geometry.coordinates[members]
+        peak = members[_central_peak(values[members], places)]
+        yield {
+            "region": geometry.regions[peak],
+            "hemisphere": _hemisphere(places[:, 0]),
+            "voxels": len(members),
+            "extent": geometry.extents[members].sum().round(6),
+            "peak": values[peak],
+            "peak_p_fwer": p[peak],
+            "peak_voxel": peak,
+            **dict(zip("xyz", geometry.coordinates[peak], strict=True)),
+        }
+
+
+def _central_peak(values: np.ndarray, places: np.ndarray) -> int:
+    """Of the highest voxels, the nearest to the cluster's centre."""
+    tied = np.flatnonzero(np.isclose(values, values.max(), rtol=_ROUNDING, atol=0))
+    off_centre = np.linalg.norm(places[tied] - places.mean(axis=0), axis=1)
+    # World coordinates settle what is left, so that the file's voxel order does not.
+    keys = np.vstack([places[tied].T[::-1], off_centre]).round(3)
+    return int(tied[np.lexsort(keys)[0]])
+
+
+def _hemisphere(x: np.ndarray) -> str:
+    if np.isnan(x).all():
+        return ""
+    left, right = (x.round(3) < 0).any(), (x.round(3) > 0).any()
+    if left == right:
+        return "both"
+    return "left" if left else "right"

@@ -1,0 +1,163 @@
+"""The methods text, written from the settings and results of what really ran."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from pftools.report.page import Block, Section, Table
+from pftools.report.reading import Results, labels
+from pftools.report.wording import count, listing, percent
+
+PAPER = (
+    "Tikochinski, R., Goldstein, A., Yeshurun, Y., Hasson, U., and Reichart, R. Fine-tuning of "
+    "deep language models as a computational framework of modeling listeners' perspective during "
+    "language comprehension."
+)
+
+_TESTS = {
+    "group_encoding": (
+        "Group encoding is the adjusted R² of each group's mean response on its model's "
+        "components, tested against phase surrogates of that mean."
+    ),
+    "classification": (
+        "For classification each listener was assigned the group whose model had the highest "
+        "adjusted R²; balanced accuracy was tested against shuffled group labels."
+    ),
+    "contrast": (
+        "The R² contrast is the two-sample t of the listeners' differences in R² between two "
+        "models, tested against shuffled group labels."
+    ),
+    "distance": (
+        "The models' cosine distance per segment was correlated with the absolute difference of "
+        "the group means, and tested against both phase surrogates and shuffled group labels; "
+        "the larger p is given."
+    ),
+    "ratings": (
+        "The models' distance was correlated with the raters' mean z-score, and tested against "
+        "phase surrogates of the ratings, after log duration and segment index were regressed "
+        "out of both."
+    ),
+}
+
+
+def methods_section(results: Results) -> Section:
+    paragraphs = {
+        "Data and selection": _selection,
+        "Language models": _models,
+        "Tests": _tests,
+    }
+    texts = {heading: " ".join(write(results)) for heading, write in paragraphs.items()}
+    attrs = results.tree.attrs
+    versions = {"pftools": attrs["pftools_version"]} | attrs["versions"]
+    settings = Table(["Setting", "Value"], list(_flatten(results.study)), text_columns=2)
+    software = Table(["Package", "Version"], list(_flatten(versions)), text_columns=2)
+    return Section(
+        "Methods",
+        blocks=[
+            *(Block(heading, text=text) for heading, text in texts.items() if text),
+            Block("Reference", text=PAPER),
+            Block("Settings", table=settings, folded=True),
+            Block("Software", table=software, folded=True),
+        ],
+    )
+
+
+def _selection(results: Results) -> Iterator[str]:
+    settings, unit = results.statistics, results.unit
+    groups = listing(f"{size} {group}" for group, size in results.group_sizes.items())
+    yield (
+        "The analysis follows Tikochinski, Goldstein, Yeshurun, Hasson and Reichart, as "
+        f"implemented in pftools {results.tree.attrs['pftools_version']}."
+    )
+    if results.tree.attrs["synthetic"]:
+        yield "The data are synthetic."
+    yield (
+        f"It covers {count(sum(results.group_sizes.values()), 'listener')} ({groups}) and "
+        f"{count(results.space.size, unit)}, each detrended and z-scored over the story."
+    )
+    skip = settings["selection_skip"]
+    yield (
+        "Leave-one-out inter-subject correlation (ISC) was computed in each group"
+        + (f", without the story's first {skip:g} s." if skip else ".")
+    )
+    drawn = results.selection_permutations
+    yield (
+        "The mean pairwise correlation was tested against "
+        f"{'up to ' if drawn > settings['permutations'] else ''}{drawn:,} phase surrogates of "
+        f"every listener, and {unit}s with Benjamini–Hochberg q < {settings['selection_q']:g} in "
+        f"every group were selected ({results.selected.sum():,})."
+    )
+
+
+def _models(results: Results) -> Iterator[str]:
+    if "group_encoding" not in results:
+        return
+    models = results.study["models"]
+    if "finetuning" in results:
+        yield (
+            f"The model {models['base']} was fine-tuned as a binary document classifier, once "
+            f"for each of {listing(labels(results['finetuning']['task']))}. The epoch with the "
+            "best development accuracy was kept, and the classifier's head dropped."
+        )
+        if training := models.get("training"):
+            settings = (f"{name.replace('_', ' ')} {value}" for name, value in _flatten(training))
+            yield f"The training settings were: {', '.join(settings)}."
+    else:
+        yield f"The model {models['base']} was used without fine-tuning."
+    yield (
+        f"Each of the story's {count(results['story'].sizes['segment'], 'segment')} was embedded "
+        "in the context of its neighbours, as the mean of the last layer over its own tokens. "
+        f"PCA reduced the embeddings to {count(models['components'], 'component')}, in one basis "
+        "for the models being compared."
+    )
+    kept = np.concatenate(
+        [
+            results[node]["variance_kept"].values
+            for node in ("group_encoding", "classification")
+            if node in results
+        ]
+    )
+    if np.isfinite(kept).any():
+        span = dict.fromkeys([percent(np.nanmin(kept)), percent(np.nanmax(kept))])
+        yield f"The components kept {' to '.join(span)} of the variance."
+
+
+def _tests(results: Results) -> Iterator[str]:
+    settings = results.statistics
+    ran = {each.node for each in results.maps if each.analysed}
+    if ran:
+        yield (
+            "A segment's response is the mean of the volumes, weighted by their overlap with it; "
+            "surrogates of the response were drawn on volumes."
+        )
+    tests = [
+        text
+        for node, text in _TESTS.items()
+        if node in ran or (node == "ratings" and node in results)
+    ]
+    yield from tests
+    if tests:
+        yield (
+            f"Tests were one-sided at p < {results.alpha:g}, with "
+            f"{count(settings['permutations'], 'permutation')} (seed {settings['seed']}) and "
+            "p = (1 + the number of null values at least as large) / (1 + permutations)."
+        )
+    if ran:
+        yield (
+            "Within each map the family-wise error was controlled by each permutation's maximum "
+            f"over the selected {results.unit}s; there is no correction across maps."
+        )
+    if ran and not results.has_regions:
+        yield (
+            "Significant voxels that share a face form a cluster, and clusters under "
+            f"{settings['cluster_extent']:g} mm³ were dropped."
+        )
+
+
+def _flatten(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for name, value in settings.items():
+        if isinstance(value, Mapping):
+            yield from _flatten(value, f"{prefix}{name}.")
+        elif value is not None:
+            yield f"{prefix}{name}", str(value)

@@ -1,0 +1,1 @@
+"""Plots of results. Each function returns a figure that pyplot does not know of."""

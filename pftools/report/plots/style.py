@@ -1,0 +1,62 @@
+"""The look that all plots share, applied only while one is made or saved."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+BLUE, ORANGE, GREY, INK = "#0072b2", "#d55e00", "#a3adb8", "#1d2733"
+_SERIES = [BLUE, ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK]
+COLOUR_MAP = "viridis"
+
+NARROW, WIDE, HEIGHT = 3.7, 6.2, 2.5  # inches
+
+_SETTINGS: dict[Any, Any] = {
+    "font.size": 9,
+    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+    "text.parse_math": False,  # labels are users' text, and may hold dollar signs
+    "text.usetex": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": "#586575",
+    "axes.prop_cycle": cycler(color=_SERIES),
+    "legend.frameon": False,
+    "legend.fontsize": 8,
+    "legend.handlelength": 1.4,
+    "legend.columnspacing": 1.2,
+    "savefig.dpi": 170,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "pftools",  # the same results give the same bytes
+}
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    with mpl.rc_context(_SETTINGS):
+        yield
+
+
+def chart(x: str, y: str, width: float = NARROW, height: float = HEIGHT) -> tuple[Figure, Axes]:
+    """An empty figure whose axes are labelled `x` and `y`."""
+    figure = Figure(figsize=(width, height), layout="constrained")
+    axes = figure.add_subplot(xlabel=x, ylabel=y)
+    axes.locator_params(nbins=5)
+    return figure, axes
+
+
+def legend_above(figure: Figure, columns: int = 2) -> None:
+    figure.legend(loc="outside upper right", ncols=columns, borderaxespad=0)
+
+
+def short(label: str, length: int = 28) -> str:
+    """A user's label as one printable line that leaves room for the plot."""
+    line = "".join(character if character.isprintable() else " " for character in label)
+    if line.startswith("_"):  # which would hide it from a legend
+        line = f" {line}"
+    half = length // 2
+    return line if len(line) <= length else f"{line[:half]}…{line[1 - half :]}"
