@@ -1,0 +1,104 @@
+"""The document classifier of Tikochinski et al., on the kept output of the frozen layers."""
+
+import hashlib
+from collections.abc import Sequence
+
+import torch
+from torch import nn
+from torch.utils.checkpoint import checkpoint
+
+from pftools.compute.devices import mixed_precision
+from pftools.language.encoder import Encoder
+from pftools.language.frozen_cache import FrozenCache
+from pftools.language.settings import TrainingSettings
+from pftools.language.windows import Windows, passes
+
+# Enough rows for a matrix product to reach full speed.
+TOKENS_PER_PASS = {"cpu": 1024, "cuda": 16384}
+# Activations past this many passes of a batch are recomputed, so long documents fit in memory.
+PASSES_KEPT = 4
+
+
+class Head(nn.Module):
+    """Pools each document's windows by attention, and gives a logit per output."""
+
+    def __init__(self, hidden_size: int, settings: TrainingSettings, outputs: int) -> None:
+        super().__init__()
+        self.attention = nn.Sequential(
+            nn.Linear(hidden_size, settings.attention_size),
+            nn.Tanh(),
+            nn.Linear(settings.attention_size, 1, bias=False),
+        )
+        self.dense = nn.Sequential(
+            nn.Linear(hidden_size, settings.dense_size),
+            nn.ReLU(),
+            nn.Linear(settings.dense_size, outputs),
+        )
+
+    def forward(self, windows: torch.Tensor, counts: list[int]) -> torch.Tensor:
+        """(document, output) from (window, hidden); a document owns `counts` windows in a row."""
+        documents = zip(self.attention(windows).split(counts), windows.split(counts), strict=True)
+        pooled = [(scores.softmax(dim=0) * own).sum(dim=0) for scores, own in documents]
+        return self.dense(torch.stack(pooled))
+
+
+class Classifier(nn.Module):
+    """Its parameters are those that train; `train()` leaves the frozen layers without dropout.
+
+    `base_identity` names the weights of the frozen layers, and keys their output in `cache`.
+    """
+
+    def __init__(
+        self,
+        encoder: Encoder,
+        head: Head,
+        *,
+        base_identity: str,
+        cache: FrozenCache,
+        precision: torch.dtype,
+    ) -> None:
+        super().__init__()
+        self.device = encoder.pretrained.device
+        self.encoder = encoder
+        self.layers = encoder.trained
+        self.head = head.to(self.device)
+        self.precision = precision
+        self._cache = cache
+        self._tokens_per_pass = TOKENS_PER_PASS[self.device.type]
+        self.frozen_half = f"{base_identity} {len(encoder.frozen)} {self.device.type} {precision}"
+
+    def forward(self, documents: Sequence[Windows]) -> torch.Tensor:
+        """Logits (document, output)."""
+        lengths = [len(window) for windows in documents for window in windows]
+        means = []
+        with mixed_precision(self.device, self.precision):
+            states = torch.cat([self._frozen_states(windows) for windows in documents])
+            rows = states.split(lengths)
+            for index, run in enumerate(passes(lengths, self._tokens_per_pass)):
+                arguments = torch.cat(rows[run]), lengths[run]
+                if index >= PASSES_KEPT and torch.is_grad_enabled():
+                    means.append(checkpoint(self._window_means, *arguments, use_reentrant=False))
+                else:
+                    means.append(self._window_means(*arguments))
+        return self.head(torch.cat(means), [len(windows) for windows in documents])
+
+    def _window_means(self, states: torch.Tensor, lengths: list[int]) -> torch.Tensor:
+        pretrained = self.encoder.pretrained
+        opening, closing = len(pretrained.opening), len(pretrained.closing)
+        windows = self.encoder.upper(states, lengths).float().split(lengths)
+        return torch.stack([rows[opening : len(rows) - closing].mean(dim=0) for rows in windows])
+
+    def _frozen_states(self, windows: Windows) -> torch.Tensor:
+        if not self.encoder.is_split:
+            return self.encoder.lower(windows)
+        lengths = [len(window) for window in windows]
+        digest = hashlib.sha256(f"{self.frozen_half} {lengths}".encode())
+        digest.update(torch.cat(windows).numpy().tobytes())
+        states = self._cache.get(digest.hexdigest())
+        if states is None:
+            # One document at a time, so its rounding never depends on what else was missing.
+            runs = passes(lengths, self._tokens_per_pass)
+            states = torch.cat([self.encoder.lower(windows[run]) for run in runs])
+            states = states.to(self.precision)
+            self._cache.put(digest.hexdigest(), states)
+        return states.to(self.device)
