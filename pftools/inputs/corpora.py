@@ -33,6 +33,7 @@ class CorpusReader:
     def __init__(self) -> None:
         self._tables: dict[Path, dict[str, list[str]]] = {}
         self._folders: dict[Path, list[str]] = {}
+        self._asked: set[str] = set()
 
     def read(
         self, roots: Sequence[Path], positive: Sequence[str], negative: Sequence[str]
@@ -43,6 +44,7 @@ class CorpusReader:
         for label in negative:
             if targets.setdefault(name_key(label), (label, 0))[1]:
                 problems.add(f"the label {label!r} is both positive and negative. Choose one.")
+        self._asked.update(targets)
         present: list[tuple[Path, str]] = []
         for root in roots:
             with problems.catching():
@@ -61,6 +63,16 @@ class CorpusReader:
             if text
         ]
         return pd.DataFrame(rows, columns=["text", "label", "target"])
+
+    def notes(self) -> list[str]:
+        """Name the rows of tables that nobody asked for, among which mistyped labels would be."""
+        notes = []
+        for path, documents in self._tables.items():
+            unused = sorted(label for label in documents if name_key(label) not in self._asked)
+            if unused:
+                counts = listing(f"{label!r} ({len(documents[label])})" for label in unused)
+                notes.append(f"No variant uses these labels of {path.name}: {counts}.")
+        return notes
 
     def _labels(self, root: Path) -> list[str]:
         if os.path.isdir(root):

@@ -61,8 +61,9 @@ def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
         if path.stat().st_size > max_bytes:
             raise InputError(f"{path} is past the limit of {max_bytes:,} bytes. Check the path.")
         content = path.read_bytes()
+    # At the default threshold, short files full of punctuation count as no text at all.
     match = charset_normalizer.from_bytes(
-        content, cp_isolation=["utf_8", "utf_16", "cp1252"]
+        content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
     ).best()
     if match is None:
         raise InputError(f"{path} is not UTF-8, UTF-16 or Windows-1252 text. Save it as UTF-8.")

@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -22,8 +23,8 @@ class Participant:
 
 
 def name_key(name: str) -> str:
-    """Groups and labels that differ only in case or spacing are the same."""
-    return " ".join(name.casefold().split())
+    """Groups and labels that differ only in case, spacing or a final full stop are the same."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
 
 
 def read_participants(path: Path, groups: Iterable[str] = ()) -> list[Participant]:

@@ -20,7 +20,7 @@ def suggest(written: str, known: Iterable[str], otherwise: str | None = None) ->
     by_folded = {name.casefold(): name for name in known}
     if nearest := difflib.get_close_matches(written.casefold(), by_folded, n=1, cutoff=0.7):
         return f"Did you mean {by_folded[nearest[0]]!r}?"
-    return otherwise or f"Choose from: {listing(by_folded.values(), limit=30)}."
+    return f"Choose from: {listing(by_folded.values(), 30)}." if otherwise is None else otherwise
 
 
 class ProblemList(InputError):

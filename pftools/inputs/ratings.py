@@ -28,6 +28,7 @@ def read_ratings(
     """
     table = read_table(path, header_rows)
     columns = _selected_columns(table, raters) if raters else _one_column_each(table)
+    table = table.without_footer([column for own in columns.values() for column in own])
     ratings = pd.DataFrame(
         {
             rater: np.mean([table.numbers(column) for column in own], axis=0)
@@ -84,7 +85,7 @@ def _one_column_each(table: Table) -> dict[str, list[int]]:
     suspects = [
         repr(name)
         for column, name in enumerate(table.names)
-        if _NOT_A_RATER.fullmatch(column_key(name)) or _only_rises(table.numbers(column))
+        if _NOT_A_RATER.fullmatch(column_key(name)) or not _holds_ratings(table, column)
     ]
     if suspects:
         raise InputError(f"{table.path}: {listing(suspects)} may not be ratings. {_REMEDY}")
@@ -95,5 +96,9 @@ def _one_column_each(table: Table) -> dict[str, list[int]]:
     return {name: [table.require(name)] for name in table.names}
 
 
-def _only_rises(values: np.ndarray) -> bool:
-    return len(values) > 7 and bool(np.all(np.diff(values) > 0))
+def _holds_ratings(table: Table, column: int) -> bool:
+    """Not remarks, and not a time or a row number, which only rise."""
+    if not any(map(is_number, filter(None, table.text(column, gaps=True)))):
+        return False
+    values = table.numbers(column)
+    return len(values) < 8 or not np.all(np.diff(values) > 0)

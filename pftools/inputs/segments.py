@@ -46,13 +46,15 @@ def read_segments(
     def absent(role: str) -> bool:
         return role not in columns and table.find(*COLUMN_NAMES[role]) is None
 
-    onset = table.numbers(column("onset"))
-    if absent("offset") and (duration := table.find("duration")) is not None:
-        offset = onset + table.numbers(duration)
-    else:
-        offset = table.numbers(column("offset"))
+    duration = table.find("duration") if absent("offset") else None
+    used = {"onset": column("onset"), "end": column("offset") if duration is None else duration}
+    if not absent("text"):
+        used["text"] = column("text")
+    table = table.without_footer(used.values())
+    onset = table.numbers(used["onset"])
+    offset = table.numbers(used["end"]) + (0 if duration is None else onset)
     _check_order(table, onset, offset)
-    cells = [""] * len(onset) if absent("text") else table.text(column("text"), gaps=True)
+    cells = table.text(used["text"], gaps=True) if "text" in used else [""] * len(onset)
     text = ["" if cell == "n/a" else " ".join(cell.split()) for cell in cells]
     return pd.DataFrame({"onset": onset, "offset": offset, "text": text})
 

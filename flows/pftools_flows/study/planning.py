@@ -39,7 +39,8 @@ def plan_study(study: PerspectiveStudy) -> Plan:
             alignment = align_scans(cohort.scans, segments)
             segments = segments[alignment.kept].reset_index(drop=True)
             check_lengths(study, segments, alignment.time, problems)
-    tasks = _read_tasks(study.models, problems)
+    reader = CorpusReader()
+    tasks = _read_tasks(study.models, reader, problems)
     problems.raise_any(str(study.source))
 
     assert participants is not None
@@ -53,7 +54,13 @@ def plan_study(study: PerspectiveStudy) -> Plan:
         ratings=None if ratings is None else ratings[alignment.kept].reset_index(drop=True),
         tasks=tasks,
         groups=groups,
-        notes=cohort.notes + story_notes + alignment.notes + design_notes(study, participants),
+        notes=[
+            *cohort.notes,
+            *story_notes,
+            *alignment.notes,
+            *reader.notes(),
+            *design_notes(study, participants),
+        ],
     )
 
 
@@ -67,10 +74,12 @@ def _read_ratings(file: RatingsFile, segments: pd.DataFrame | None) -> pd.DataFr
     return ratings
 
 
-def _read_tasks(models: Models, problems: Problems) -> dict[str, pd.DataFrame]:
+def _read_tasks(
+    models: Models, reader: CorpusReader, problems: Problems
+) -> dict[str, pd.DataFrame]:
     with problems.catching("models.base"):
         check_model(models.base)
-    reader, corpora, tasks = CorpusReader(), {}, {}
+    corpora, tasks = {}, {}
     for name, variant in models.variants.items():
         with problems.catching(f"models.variants.{name}"):
             corpora[name] = reader.read(variant.corpus, variant.positive, variant.negative)

@@ -33,13 +33,12 @@ class Row:
 
 
 def read_rows(path: Path, spaces_separate: bool) -> list[Row]:
-    """The rows that hold anything, with their cells trimmed."""
+    """Every row, with its cells trimmed."""
     suffix = path.suffix.lower()
     if suffix in _UNREAD_FORMATS:
         raise InputError(f"{path}: tables are not read from {suffix}. Save it as TSV, CSV or xlsx.")
     rows = _sheet_rows(path) if suffix == ".xlsx" else _text_rows(path, spaces_separate)
-    trimmed = (Row(row.line, [cell.strip() for cell in row.cells]) for row in rows)
-    return [row for row in trimmed if any(row.cells)]
+    return [Row(row.line, [cell.strip().strip("\0") for cell in row.cells]) for row in rows]
 
 
 def _sheet_rows(path: Path) -> list[Row]:
@@ -61,11 +60,12 @@ def _sheet_rows(path: Path) -> list[Row]:
 
 def _text_rows(path: Path, spaces_separate: bool) -> list[Row]:
     text = re.sub(r"\Asep=.\n", "\n", read_text(path))  # Excel's hint is no row
-    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    lines = list(enumerate(text.split("\n"), 1))
+    filled = [line for _, line in lines if line.strip()]
     delimiter = max(DELIMITERS, key=lambda candidate: _regularity(text, candidate))
-    if spaces_separate and lines and _spaces_separate(lines[-1][1]):
+    if spaces_separate and filled and _spaces_separate(filled[-1]):
         return [Row(number, line.split()) for number, line in lines]
-    if delimiter == "\t" and _one_row_per_line([line for _, line in lines]):
+    if delimiter == "\t" and _one_row_per_line(filled):
         # Most TSV is written without escaping, so a quotation mark is usually just text.
         return [Row(number, list(map(_unquoted, line.split("\t")))) for number, line in lines]
     return _parse(path, text, delimiter)

@@ -14,13 +14,17 @@ def read_table(path: Path, header_rows: int = 1, matrix: bool = False) -> Table:
     With two `header_rows`, a column's name is the upper cell, which spans the blank cells after
     it, and then the lower one. A `matrix` may lack a header, and spaces may separate its cells.
     """
-    rows = _without_titles(_without_empty_columns(read_rows(path, matrix)), header_rows)
+    every_row = read_rows(path, spaces_separate=matrix)
+    rows = [row for row in every_row if any(row.cells)]
+    rows = _without_titles(_without_empty_columns(rows), header_rows)
     if matrix and rows and not _names_columns(rows):
         header_rows = 0
     if len(rows) <= header_rows:
         raise InputError(f"{path} has no rows of data. Check that it is the right file.")
     header, body = rows[:header_rows], rows[header_rows:]
     width = max(len(row.cells) for row in header or body[:1])
+    if matrix:
+        _refuse_emptied_rows(path, every_row, range(rows[0].line, rows[-1].line))
     if header_rows == 1:
         _check_single_header(path, header[0], body[0])
     for row in body:
@@ -71,6 +75,16 @@ def _names_columns(rows: list[Row]) -> bool:
     whole = [cell.lstrip("-").isdecimal() for row in rows[1:20] for cell in row.cells]
     counting = labels == list(range(len(labels))) and len(labels) > 3
     return labels == sorted(set(labels)) and (counting or sum(whole) < len(whole) / 2)
+
+
+def _refuse_emptied_rows(path: Path, rows: list[Row], inside: range) -> None:
+    """Skipping a censored volume would shift all later ones in time."""
+    for row in rows:
+        if row.line in inside and len(row.cells) > 1 and not any(row.cells):
+            raise InputError(
+                f"{path}, line {row.line} has only empty cells. Delete it if it is no volume; "
+                "interpolate it if it is a censored one."
+            )
 
 
 def _check_single_header(path: Path, header: Row, below: Row) -> None:

@@ -2,7 +2,8 @@
 
 import math
 import re
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -45,13 +46,18 @@ class Table:
     def require(self, *names: str, remedy: str = "Rename or add that column.") -> int:
         column = self.find(*names)
         if column is None:
+            hint = suggest(names[0], self.names, otherwise="")
             raise InputError(
                 f"{self.path} has no column {names[0]!r}; its header reads: "
-                f"{listing(name[:60] for name in self.names)}. "
-                + suggest(names[0], self.names, otherwise=" ").strip()
-                + f" {remedy}"
+                f"{listing(name[:60] for name in self.names)}. " + f"{hint} {remedy}".strip()
             )
         return column
+
+    def without_footer(self, columns: Collection[int]) -> "Table":
+        """Drop the last rows that leave all these columns empty, as a sheet's averages do."""
+        filled = [row for row, cells in enumerate(self.rows) if any(cells[c] for c in columns)]
+        stop = filled[-1] + 1 if filled else None
+        return replace(self, rows=self.rows[:stop], lines=self.lines[:stop])
 
     def where(self, row: int, column: int) -> str:
         name = repr(self.names[column]) if self.names[column] else column + 1
