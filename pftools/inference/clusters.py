@@ -77,12 +77,11 @@ def cluster_table(
                 for row in sorted(found, key=lambda row: (-row["voxels"], -row["peak"]))
                 if np.isnan(row["extent"]) or row["extent"] >= min_extent * (1 - _ROUNDING)
             ]
-    return xr.Dataset(
-        {
-            name: (variable.dims, np.array([row[name] for row in rows], dtype=variable.dtype))
-            for name, variable in NODES["clusters"].items()
-        }
-    )
+    table = xr.Dataset()
+    for name, variable in NODES["clusters"].items():
+        dtype = np.dtypes.StringDType() if variable.dtype == "str" else np.dtype(variable.dtype)
+        table[name] = variable.dims, np.array([row[name] for row in rows], dtype=dtype)
+    return table
 
 
 def cluster_members(significant: np.ndarray, peaks: np.ndarray, space: Space) -> np.ndarray:

@@ -74,7 +74,7 @@ def _map_block(results: Results, one_map: CorrectedMap, limits: Limits) -> Block
     if "null_mean" in one_map.data:
         null_mean = one_map.data["null_mean"].values
         text += f" The null mean over {results.unit}s is {number(np.nanmean(null_mean))}."
-        figure = charts.plot_against_null_mean(one_map.values, null_mean, shown)
+        figure = charts.plot_against_null_mean(one_map.values, null_mean, one_map.p < results.alpha)
         pictures.append(picture(figure, f"Each selected {results.unit} against its surrogates."))
     table = _cluster_table(results, one_map) if shown.any() else None
     return Block(one_map.label, tag, text, pictures, table, one_map.is_control and table is None)

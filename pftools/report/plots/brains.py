@@ -53,7 +53,7 @@ def plot_volume(
     figure = Figure(figsize=(WIDE, HEIGHT))
     options = {
         "figure": figure,
-        "axes": figure.add_axes((0, 0.24, 1, 0.76)),
+        "axes": figure.add_axes((0, 0.26, 1, 0.74)),
         "cmap": COLOUR_MAP,
         "vmin": 1,
         "vmax": 2,
@@ -74,7 +74,7 @@ def plot_volume(
     display.annotate(size=9)
     figure.colorbar(
         ScalarMappable(Normalize(low, high), COLOUR_MAP),
-        cax=figure.add_axes((0.28, 0.175, 0.44, 0.04)),
+        cax=figure.add_axes((0.28, 0.19, 0.44, 0.04)),
         orientation="horizontal",
         label=statistic,
     ).ax.locator_params(nbins=5)

@@ -23,6 +23,7 @@ from pftools.report.plots.style import (
 from pftools.report.reading import critical_value, labels
 
 _BINS = 40
+_CROWDED = 200  # points
 _LONGEST_LAG = 10
 
 
@@ -62,9 +63,10 @@ def plot_against_null_mean(
 ) -> Figure:
     """Each voxel's adjusted R² against that of its surrogates."""
     figure, axes = chart("null mean of adjusted R²", "adjusted R²")
+    size = 3 if np.isfinite(r2_adj).sum() > _CROWDED else 8
     for chosen, colour, name in [(~significant, GREY, "other"), (significant, BLUE, "significant")]:
         points = null_mean[chosen], r2_adj[chosen]
-        axes.plot(*points, ".", ms=3, color=colour, label=name, rasterized=True)
+        axes.plot(*points, ".", ms=size, color=colour, label=name, rasterized=True)
     middle = float(np.nanmean(null_mean))
     axes.axline((middle, middle), slope=1, color=INK, ls="--", lw=1, label="equal")
     legend_above(figure, columns=3)

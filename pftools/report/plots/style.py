@@ -14,7 +14,7 @@ BLUE, ORANGE, GREY, INK = "#0072b2", "#d55e00", "#a3adb8", "#1d2733"
 _SERIES = [BLUE, ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK]
 COLOUR_MAP = "viridis"
 
-NARROW, WIDE, HEIGHT = 3.7, 6.2, 2.5  # inches
+NARROW, WIDE, HEIGHT = 3.5, 5.4, 2.35  # inches
 
 _SETTINGS: dict[Any, Any] = {
     "font.size": 9,
