@@ -19,12 +19,15 @@ _SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx"}
 
 
 def strip_mail_header(text: str) -> str:
-    """Drop a leading block of `From:`, `Subject:` and the like, which gives the label away."""
-    text = text.strip()
-    head, *body = re.split(r"\n[ \t]*\n", text, maxsplit=1)
-    fields = {field.casefold() for field in _MAIL_FIELD.findall(head)}
-    starts_as_mail = _MAIL_FIELD.match(head) or head.startswith("From ")
-    return "".join(body).strip() if starts_as_mail and len(fields & _TELLTALE_FIELDS) > 1 else text
+    """Drop leading blocks of `From:`, `Subject:` and the like, which give the label away."""
+    while True:  # digests and forwarded posts have a second header
+        text = text.strip()
+        head, *body = re.split(r"\n[ \t]*\n", text, maxsplit=1)
+        fields = {field.casefold() for field in _MAIL_FIELD.findall(head)}
+        starts_as_mail = _MAIL_FIELD.match(head) or head.startswith("From ")
+        if not starts_as_mail or len(fields & _TELLTALE_FIELDS) < 2:
+            return text
+        text = "".join(body)
 
 
 class CorpusReader:

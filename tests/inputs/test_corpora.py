@@ -13,7 +13,7 @@ def test_folders_under_several_roots(tmp_path):
         "train/space/2": HEADER,
         "train/crypt/1": "Keys",
         "train/med/1": "Pills",
-        "test/space/1993/1": "Orbits",
+        "test/space/1993/1": f"{HEADER}{HEADER}Orbits",
     }
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)

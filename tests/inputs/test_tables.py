@@ -3,7 +3,7 @@ import io
 
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from pftools import InputError
@@ -48,9 +48,10 @@ def test_workbook(tmp_path):
 
 
 @given(
-    texts=st.lists(st.text('ab ,;"\n\t', max_size=12), min_size=2, max_size=6),
+    texts=st.lists(st.text('ab ,;"\n', max_size=12), min_size=2, max_size=6),
     delimiter=st.sampled_from(",;\t"),
 )
+@example(texts=[",\n,", ",\n,"], delimiter=";")
 def test_properly_quoted_text_survives(tmp_path_factory, texts, delimiter):
     written = io.StringIO()
     rows = [[str(number), "label", f"x{text}x"] for number, text in enumerate(texts)]

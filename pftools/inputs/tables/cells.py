@@ -71,15 +71,19 @@ def _text_rows(path: Path, spaces_separate: bool) -> list[Row]:
     return _parse(path, text, delimiter)
 
 
-def _regularity(text: str, delimiter: str) -> int:
-    """How many of the first rows this delimiter cuts into the same number of cells."""
-    rows = islice(csv.reader(io.StringIO(text), delimiter=delimiter), SAMPLE_ROWS)
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    if delimiter == "\t":  # an open quotation mark would swallow the rows after it
-        tabs = Counter(line.count("\t") + 1 for line in islice(io.StringIO(text), SAMPLE_ROWS))
-        if tabs.pop(1, 0) < tabs.total():
-            widths |= tabs
-    return max(widths.values(), default=0)
+def _regularity(text: str, delimiter: str) -> float:
+    """The share of the first rows that this delimiter cuts into the same number of cells."""
+    # An open quotation mark in unescaped TSV would swallow the rows after it.
+    shares = [0.0]
+    for escaped in (True, False) if delimiter == "\t" else (True,):
+        rows = csv.reader(
+            io.StringIO(text),
+            delimiter=delimiter,
+            quoting=csv.QUOTE_MINIMAL if escaped else csv.QUOTE_NONE,
+        )
+        widths = Counter(len(row) for row in islice(filter(None, rows), SAMPLE_ROWS))
+        shares += [count / widths.total() for width, count in widths.items() if width > 1]
+    return max(shares)
 
 
 def _spaces_separate(line: str) -> bool:
