@@ -28,7 +28,7 @@ def distance_correlation(
     (pair, segment) share one pass over the data, and give maps per pair.
     """
     listeners = as_listeners(bold)
-    groups = sorted({listeners.group[name] for name in listeners.series if listeners.group})
+    groups = listeners.groups
     if len(groups) > 2:
         raise InputError(f"Distance compares two groups, but bold has {groups}. Select two.")
     cohort, weights = listeners.as_groups(groups, detrend), listeners.segment_weights(segments)
@@ -48,3 +48,14 @@ def distance_correlation(
     if isinstance(model_distance, xr.DataArray) and "pair" in model_distance.indexes:
         return result.assign_coords(pair=model_distance["pair"])
     return result if np.ndim(model_distance) == 2 else result.isel(pair=0)
+
+
+def distance_at_peak(listeners: Listeners, segments: pd.DataFrame, r: np.ndarray) -> np.ndarray:
+    """Per segment, how far two groups' mean z-scores differ in the voxel with the highest `r`."""
+    if np.isnan(r).all():
+        return np.full(len(segments), np.nan)
+    peak = listeners.at_voxels(np.array([np.nanargmax(r)]))
+    cohort = listeners.as_groups(listeners.groups, detrend=True)
+    unit, present, _ = cohort.standardise(np.array(peak.arrays, dtype=float))
+    first, second = cohort.membership @ unit[:, 0] / (cohort.membership @ present)
+    return np.abs(listeners.segment_weights(segments) @ (first - second)) * listeners.volumes**0.5

@@ -8,16 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from pftools.compute.tasks import local_cores, run_tasks
+from pftools.compute.tasks import local_cores
 from pftools.inputs.scans import Scan, read_scan
 from pftools.perspective.kernels.series import usable_voxels
-from pftools.progress import Progress
 from pftools.spaces import Space
 from pftools.store.series import StoredSeries, write_series
-from pftools.store.stages import Builder, Cache, Stage, Stored, digest
-
-# By subject: a stage, and what builds it.
-Jobs = Mapping[str, tuple[Stage, Builder]]
+from pftools.store.stages import Cache, Jobs, Stored, digest
 
 
 def ingestion_jobs(cache: Cache, scans: Sequence[Scan], space: Space, time: np.ndarray) -> Jobs:
@@ -47,20 +43,6 @@ def extraction_jobs(cache: Cache, series: Mapping[str, Stored], voxels: np.ndarr
         )
         for subject, stored in series.items()
     }
-
-
-def run_jobs(jobs: Jobs, progress: Progress) -> dict[str, Stored]:
-    finished = {}
-    progress(0, len(jobs))
-    for (subject, _), stored in run_tasks(_ensure, list(jobs.items())):
-        finished[subject] = stored
-        progress(len(finished), len(jobs))
-    return finished
-
-
-def _ensure(job: tuple[str, tuple[Stage, Builder]]) -> Stored:
-    _, (stage, build) = job
-    return stage.ensure(build)
 
 
 def _ingest(scan: Scan, space: Space, time: np.ndarray, folder: Path) -> dict[str, Any]:

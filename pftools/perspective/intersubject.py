@@ -67,7 +67,7 @@ def select_voxels(
     if listeners.time is None or not listeners.group:
         raise InputError("bold needs a `time` coordinate, and a `group` along `subject`.")
     listeners = listeners.from_volume(int(np.searchsorted(listeners.time, story_onset + skip)))
-    groups = list(groups or dict.fromkeys(listeners.group.values()))
+    groups = list(groups or listeners.groups)
     per_group = []
     for at, group in enumerate(groups):
         members, share = listeners.in_groups([group]), execution.share(at, len(groups))

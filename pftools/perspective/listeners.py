@@ -35,6 +35,10 @@ class Listeners:
         return tuple(sorted(self.series))
 
     @property
+    def groups(self) -> list[str]:
+        return sorted({group for name, group in self.group.items() if name in self.series})
+
+    @property
     def arrays(self) -> list[Any]:
         return [self.series[subject] for subject in self.subjects]
 

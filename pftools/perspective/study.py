@@ -11,7 +11,7 @@ import xarray as xr
 
 from pftools.compute.fanout import Execution
 from pftools.perspective.classification import classify, contrast
-from pftools.perspective.distance import distance_correlation
+from pftools.perspective.distance import distance_at_peak, distance_correlation
 from pftools.perspective.embeddings import model_distance, reduce_embeddings
 from pftools.perspective.group_encoding import group_encoding
 from pftools.perspective.listeners import Listeners
@@ -88,15 +88,19 @@ class StudyTests:
     ) -> xr.Dataset:
         def test(members: Listeners, pairs: list[Comparison], share: Execution) -> xr.Dataset:
             distances = _distances(pairs)
-            return distance_correlation(
+            maps = distance_correlation(
                 members,
                 self.segments,
                 distances,
                 permutations=self.permutations,
                 seed=self.seed,
                 execution=share,
-            ).assign(
-                model_distance=distances, r_with_study=xr.corr(distances, distances[0], "segment")
+            )
+            at_peaks = [distance_at_peak(members, self.segments, r) for r in maps["r"].values]
+            return maps.assign(
+                model_distance=distances,
+                peak_distance=(("pair", "segment"), np.array(at_peaks)),
+                r_with_study=xr.corr(distances, distances[0], "segment"),
             )
 
         return self._by_pairs_of_groups(test, listeners, execution)

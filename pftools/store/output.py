@@ -17,15 +17,19 @@ _PUBLISHED = ("models", "maps", "tables", "report.html")
 _BOOKKEEPING = ".pftools"
 
 
+def check_writable(folder: Path) -> None:
+    existing = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+    if not os.path.isdir(existing) or not os.access(existing, os.W_OK | os.X_OK):
+        raise InputError(f"{existing} is not a folder that you may write to. Name one.")
+
+
 def check_output(output: Path) -> None:
     """Refuse a folder that cannot be written, or in which a run could overwrite a user's files."""
-    nearest = next(folder for folder in (output, *output.parents) if folder.exists())
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise InputError(f"output: cannot write into {nearest}. Name a folder that you own.")
+    check_writable(output)
     taken = [name for name in _PUBLISHED if (output / name).exists()]
     if taken and not any((output / mark).exists() for mark in (_BOOKKEEPING, RESULTS_NAME)):
         raise InputError(
-            f"output: {output} already holds {', '.join(taken)}, which pftools did not write and"
+            f"{output} already holds {', '.join(taken)}, which pftools did not write and"
             " could overwrite. Name another folder."
         )
 

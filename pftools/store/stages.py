@@ -4,14 +4,16 @@ import hashlib
 import json
 import shutil
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
+from pftools.compute.tasks import run_tasks
 from pftools.errors import StoreError
+from pftools.progress import Progress
 from pftools.store.manifests import inventory, read_manifest, verify, write_manifest
 from pftools_schema import FORMAT_VERSION
 from pftools_schema.manifest import MANIFEST_NAME, Manifest
@@ -102,3 +104,21 @@ class Cache:
                 return {"sha256": hashlib.file_digest(file, "sha256").hexdigest()}
 
         return str(self.stage("digests", 1, seen).ensure(read).info["sha256"])
+
+
+# Stages by name, each with what builds it.
+Jobs = Mapping[str, tuple[Stage, Builder]]
+
+
+def ensure_all(jobs: Jobs, progress: Progress) -> dict[str, Stored]:
+    """Build independent stages on the workers."""
+    finished = {}
+    for (name, _), stored in run_tasks(_ensure, list(jobs.items())):
+        finished[name] = stored
+        progress(len(finished), len(jobs))
+    return finished
+
+
+def _ensure(job: tuple[str, tuple[Stage, Builder]]) -> Stored:
+    _, (stage, build) = job
+    return stage.ensure(build)

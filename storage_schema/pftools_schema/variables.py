@@ -86,6 +86,7 @@ NODES: dict[str, dict[str, Variable]] = {
         **_max_test("pair"),
         "null_max_labels": _variable("pair permutation", "float32", "the same, labels shuffled"),
         "model_distance": _variable("pair segment", "float64", "cosine distance of the models"),
+        "peak_distance": _variable("pair segment", "float64", "neural distance where r is highest"),
         "r_with_study": _variable("pair", "float64", "its correlation with the study's own"),
         **_PAIR,
     },

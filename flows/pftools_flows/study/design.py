@@ -1,7 +1,6 @@
 """Designs that no analysis could answer, found before anything is trained."""
 
 import math
-import os
 from collections import Counter
 from collections.abc import Sequence
 
@@ -10,6 +9,7 @@ import pandas as pd
 
 from pftools.inputs.participants import Participant, name_key
 from pftools.inputs.problems import Problems, listing, suggest
+from pftools.store.output import check_output, check_writable
 from pftools_flows.study.model import BASE_MODEL, PerspectiveStudy
 
 MIN_SELECTION_VOLUMES = 20
@@ -33,11 +33,11 @@ def check_settings(study: PerspectiveStudy, problems: Problems) -> None:
             f"Use at least {math.floor(1 / statistics.selection_q)}.",
             "statistics.max_selection_permutations",
         )
-    for field, folder in (("output", study.output), ("cache", study.cache)):
-        existing = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
-        if not os.path.isdir(existing) or not os.access(existing, os.W_OK | os.X_OK):
-            problems.add(f"{existing} is not a folder that you may write to. Name one.", field)
-            break
+    with problems.catching("output"):
+        check_output(study.output)
+    if not study.cache.is_relative_to(study.output):
+        with problems.catching("cache"):
+            check_writable(study.cache)
 
 
 def _check_model_name(study: PerspectiveStudy, model: str, field: str, problems: Problems) -> None:

@@ -40,7 +40,7 @@ def plan_study(study: PerspectiveStudy) -> Plan:
             segments = segments[alignment.kept].reset_index(drop=True)
             check_lengths(study, segments, alignment.time, problems)
     reader = CorpusReader()
-    tasks = _read_tasks(study.models, reader, problems)
+    tasks = read_tasks(study.models, reader, problems)
     problems.raise_any(str(study.source))
 
     assert participants is not None
@@ -74,9 +74,7 @@ def _read_ratings(file: RatingsFile, segments: pd.DataFrame | None) -> pd.DataFr
     return ratings
 
 
-def _read_tasks(
-    models: Models, reader: CorpusReader, problems: Problems
-) -> dict[str, pd.DataFrame]:
+def read_tasks(models: Models, reader: CorpusReader, problems: Problems) -> dict[str, pd.DataFrame]:
     with problems.catching("models.base"):
         check_model(models.base)
     corpora, tasks = {}, {}

@@ -1,0 +1,57 @@
+"""The Dask cluster of a run."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import dask
+from dask.system import CPU_COUNT
+from distributed import Client, LocalCluster
+from distributed.system import MEMORY_LIMIT
+
+from pftools_flows.settings import Settings
+
+_WORKER_MEMORY = 2 * 2**30
+_LOCAL_CONFIG = {
+    # The scheduler and the workers serve HTTP even without a dashboard.
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "500ms",
+    # Dask's own setting returns every temporary array to the system, at a page fault per 4 kB.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 2**28,
+    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 2**25,
+}
+
+
+@contextmanager
+def connect(settings: Settings) -> Iterator[Client]:
+    """A client of the operator's scheduler, or of a local cluster that ends with the block."""
+    if settings.scheduler:
+        with Client(settings.scheduler) as client:
+            yield client
+        return
+    environment = dict(os.environ)
+    try:
+        with (
+            dask.config.set(_LOCAL_CONFIG),
+            LocalCluster(
+                n_workers=settings.workers
+                or max(1, min(CPU_COUNT, MEMORY_LIMIT // _WORKER_MEMORY)),
+                threads_per_worker=1,
+                memory_limit=None,
+                host="127.0.0.1",
+                dashboard_address="127.0.0.1:0",
+                scheduler_kwargs={"dashboard": False},
+                security=True,  # loopback is open to every other user of a shared machine
+                silence_logs=logging.CRITICAL,
+            ) as cluster,
+            Client(cluster) as client,
+        ):
+            yield client
+    finally:
+        # The cluster leaves its workers' limit of one thread in our own environment.
+        for name in os.environ.keys() - environment.keys():
+            del os.environ[name]
+        os.environ.update(environment)

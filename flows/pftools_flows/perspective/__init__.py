@@ -1,0 +1,1 @@
+"""The perspective study as Prefect flows and tasks."""

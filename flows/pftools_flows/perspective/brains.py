@@ -1,0 +1,142 @@
+"""Tasks that read the scans and fan the statistics out over the cluster."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+from prefect import get_run_logger
+
+from pftools.errors import InputError
+from pftools.perspective.ingestion import extraction_jobs, ingestion_jobs
+from pftools.perspective.intersubject import select_voxels
+from pftools.perspective.listeners import Listeners
+from pftools.perspective.study import StudyTests, on_full_axis
+from pftools.progress import Progress
+from pftools.store.nodes import read_nodes, write_tree
+from pftools.store.series import StoredSeries
+from pftools.store.stages import Stored
+from pftools_flows.perspective.models import read_embeddings
+from pftools_flows.run import Run, stage_task
+from pftools_flows.study import Plan
+
+# The voxelwise tests, by the name of their node and of their method in `StudyTests`.
+TITLES = {
+    "group_encoding": "Group encoding",
+    "classification": "Classification",
+    "contrast": "R² contrast",
+    "distance": "Distance",
+}
+
+
+@stage_task
+def read_scans(run: Run, plan: Plan) -> dict[str, Stored]:
+    return run.stages(
+        "Read the scans", ingestion_jobs(run.cache, plan.scans, plan.space, plan.time)
+    )
+
+
+def with_data(plan: Plan, series: Mapping[str, Stored]) -> dict[str, Stored]:
+    """Leave out subjects without a usable voxel, and refuse a group that this empties."""
+    kept = {subject: stored for subject, stored in series.items() if stored.info["usable_voxels"]}
+    for subject in sorted(series.keys() - kept.keys()):
+        get_run_logger().warning("%s is left out: every voxel is flat or missing.", subject)
+    for group in plan.groups:
+        members = {scan.subject for scan in plan.scans if scan.group == group}
+        if len(members & kept.keys()) < 2:
+            raise InputError(
+                f"{plan.study.source}: bold.participants: the group {group!r} has fewer than two"
+                f" subjects with data, as every voxel of {', '.join(sorted(members - kept.keys()))}"
+                " is flat or missing. Check their files and the mask."
+            )
+    return kept
+
+
+@stage_task
+def select_locked_voxels(run: Run, plan: Plan, series: Mapping[str, Stored]) -> Stored:
+    statistics = plan.study.statistics
+    options = {
+        "groups": list(plan.groups),
+        "q": statistics.selection_q,
+        "skip": statistics.selection_skip,
+        "story_onset": float(plan.segments["onset"].min()),
+        "permutations": statistics.permutations,
+        "max_permutations": statistics.max_selection_permutations,
+        "seed": statistics.seed,
+    }
+
+    def build(folder: Path, progress: Progress) -> None:
+        listeners = _listeners(plan, series, np.arange(plan.space.size))
+        node = select_voxels(listeners, execution=run.fanned_out(progress), **options)
+        write_tree(folder, {"isc": node})
+
+    stage = run.cache.stage("isc", 1, [series, _membership(plan, series), options])
+    return run.stage("Select voxels by ISC", stage, build)
+
+
+@stage_task
+def gather_selected(run: Run, series: Mapping[str, Stored], isc: Stored) -> dict[str, Stored]:
+    jobs = extraction_jobs(run.cache, series, _selected(isc))
+    return run.stages("Gather the selected voxels", jobs)
+
+
+@stage_task
+def test_voxels(
+    run: Run, plan: Plan, node: str, series: Mapping[str, Stored], isc: Stored, embeddings: Stored
+) -> Stored:
+    def test(tests: StudyTests, progress: Progress) -> xr.Dataset:
+        listeners = _listeners(plan, series, _selected(isc))
+        maps = getattr(tests, node)(listeners, run.fanned_out(progress))
+        return on_full_axis(maps, plan.space.size)
+
+    inputs = [series, _membership(plan, series), _selected(isc)]
+    return _study_test(run, plan, TITLES[node], node, embeddings, inputs, test)
+
+
+@stage_task
+def test_ratings(run: Run, plan: Plan, embeddings: Stored) -> Stored:
+    ratings = plan.ratings
+    assert ratings is not None
+    inputs = [ratings.to_numpy()]
+    return _study_test(
+        run, plan, "Ratings", "ratings", embeddings, inputs, lambda tests, _: tests.ratings(ratings)
+    )
+
+
+def _study_test(
+    run: Run,
+    plan: Plan,
+    title: str,
+    node: str,
+    embeddings: Stored,
+    inputs: list,
+    test: Callable[[StudyTests, Progress], xr.Dataset],
+) -> Stored:
+    study = plan.study
+    design = {
+        "groups": plan.groups,
+        "controls": [] if node == "group_encoding" else study.controls,
+        "components": study.models.components,
+        "permutations": study.statistics.permutations,
+        "seed": study.statistics.seed,
+    }
+
+    def build(folder: Path, progress: Progress) -> None:
+        tests = StudyTests(plan.segments, read_embeddings(embeddings), **design)
+        write_tree(folder, {node: test(tests, progress)})
+
+    times = plan.segments[["onset", "offset"]].to_numpy()
+    return run.stage(title, run.cache.stage(node, 1, [*inputs, embeddings, times, design]), build)
+
+
+def _selected(isc: Stored) -> np.ndarray:
+    return np.flatnonzero(read_nodes(isc.folder)["isc"]["selected"].values)
+
+
+def _membership(plan: Plan, series: Mapping[str, Stored]) -> dict[str, str]:
+    return {scan.subject: scan.group for scan in plan.scans if scan.subject in series}
+
+
+def _listeners(plan: Plan, series: Mapping[str, Stored], voxels: np.ndarray) -> Listeners:
+    arrays = {subject: StoredSeries.of(stored) for subject, stored in series.items()}
+    return Listeners(arrays, _membership(plan, series), plan.time, voxels)

@@ -1,0 +1,84 @@
+"""What the tasks of one flow run share: the cache, the cluster and the way they report."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from prefect import get_run_logger, task
+from prefect.artifacts import create_progress_artifact, update_progress_artifact
+from prefect.cache_policies import NO_CACHE
+
+from pftools.compute.fanout import Execution
+from pftools.compute.tasks import current_client
+from pftools.progress import Progress
+from pftools.store.stages import Cache, Jobs, Stage, Stored, ensure_all
+from pftools_flows.display import stage_row
+from pftools_flows.settings import read_settings
+
+# The stage cache decides what runs again, so Prefect's own stays off.
+stage_task = task(cache_policy=NO_CACHE, persist_result=False)
+
+_ARTIFACT_INTERVAL = 5.0  # seconds
+
+
+class Run(ExitStack):
+    def __init__(self, cache: Path) -> None:
+        super().__init__()
+        self.cache = Cache(cache)
+        self.settings = read_settings()
+
+    def stage(
+        self, title: str, stage: Stage, build: Callable[[Path, Progress], dict[str, Any] | None]
+    ) -> Stored:
+        """The finished stage, built here unless the cache has it."""
+        if found := stage.find():
+            self.report_cached(title)
+            return found
+        with self.reporting(title) as progress:
+            return stage.ensure(lambda folder: build(folder, progress))
+
+    def stages(self, title: str, jobs: Jobs) -> dict[str, Stored]:
+        """Many small stages; the workers build those that the cache lacks."""
+        found = {name: stored for name, (stage, _) in jobs.items() if (stored := stage.find())}
+        if missing := {name: job for name, job in jobs.items() if name not in found}:
+            with self.reporting(title) as progress:
+                self._need_cluster()
+                found |= ensure_all(missing, progress)
+        else:
+            self.report_cached(title)
+        return {name: found[name] for name in jobs}
+
+    def fanned_out(self, progress: Progress) -> Execution:
+        self._need_cluster()
+        return Execution(device=self.settings.statistics_device, progress=progress)
+
+    def report_cached(self, title: str) -> None:
+        with stage_row(title, "cached"):
+            get_run_logger().info("%s: cached.", title)
+
+    @contextmanager
+    def reporting(self, title: str) -> Iterator[Progress]:
+        """Progress for the terminal and for the Prefect UI."""
+        started = reported = time.monotonic()
+        artifact: Any = create_progress_artifact(0)
+
+        def progress(done: float, total: float) -> None:
+            nonlocal reported
+            show(done, total)
+            if time.monotonic() - reported > _ARTIFACT_INTERVAL:
+                reported = time.monotonic()
+                update_progress_artifact(artifact, 100 * done / total)
+
+        with stage_row(title) as show:
+            yield progress
+        update_progress_artifact(artifact, 100)
+        get_run_logger().info("%s: computed in %.1f s.", title, time.monotonic() - started)
+
+    def _need_cluster(self) -> None:
+        """Start it at first need, so that a run with nothing to compute starts none."""
+        if current_client() is None:
+            from pftools_flows.cluster import connect
+
+            self.enter_context(connect(self.settings))
