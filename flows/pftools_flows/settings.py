@@ -1,4 +1,4 @@
-"""Where a run executes. This is the operator's business, and no part of a study or a stage's key."""
+"""Where a run executes. It is no part of a study, or of a stage's key."""
 
 from pathlib import Path
 

@@ -129,7 +129,9 @@ def _read(series: list[Any]) -> np.ndarray:
     # Wider types stay wide until the kernel has removed each voxel's level.
     stacked = np.empty((len(series), *series[0].shape), np.result_type(series[0].dtype, "float32"))
     for subject, values in enumerate(series):
-        stacked[subject] = np.asarray(values)
+        # A Dask array must not call back into the cluster from inside one of its tasks.
+        lazy = getattr(values, "chunks", None)
+        stacked[subject] = np.asarray(values.compute(scheduler="synchronous") if lazy else values)
     return stacked
 
 

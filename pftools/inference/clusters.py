@@ -10,7 +10,8 @@ import xarray as xr
 from scipy import ndimage
 
 from pftools.spaces import ParcelSpace, Space, VolumeSpace
-from pftools_schema.variables import CORRECTED_MAPS, NODES
+from pftools_schema.perspective import CORRECTED_MAPS
+from pftools_schema.variables import NODES
 
 # Affines and statistics are stored as float32, whose rounding must decide nothing.
 _ROUNDING = 1e-6

@@ -13,7 +13,7 @@ import pandas as pd
 from pftools.report.reading import Results, labels
 from pftools.report.tables import write_tsv
 from pftools.spaces import ParcelSpace, VolumeSpace
-from pftools_schema.variables import CORRECTED_MAPS
+from pftools_schema.perspective import CORRECTED_MAPS
 
 _LONGEST_LABEL = 48
 

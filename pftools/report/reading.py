@@ -10,7 +10,8 @@ import xarray as xr
 
 from pftools.report.wording import ANALYSES, Analysis
 from pftools.spaces import ParcelSpace, Space, restore_space
-from pftools_schema.variables import CORRECTED_MAPS, NODES
+from pftools_schema.perspective import CORRECTED_MAPS
+from pftools_schema.variables import NODES
 
 
 def labels(array: xr.DataArray) -> list[str]:

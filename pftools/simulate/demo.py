@@ -25,9 +25,7 @@ TR, ONSET, LAG = 2.0, 8.0, 4.0
 COMPONENTS = 16
 GROUPS = [0, 1] * 14
 _RATERS = 5
-_HEADER = (
-    "# A synthetic study from `pftools demo`: generated texts, simulated listeners and raters.\n"
-)
+_HEADER = "# A synthetic study from `pftools demo`: generated texts, simulated people.\n"
 
 
 def demo_segments() -> pd.DataFrame:

@@ -11,7 +11,7 @@ from zarr.codecs import Crc32cCodec
 from pftools.compute.fanout import VOXEL_CHUNK
 from pftools.errors import StoreError
 from pftools.store.stages import Stored
-from pftools_schema.variables import SERIES
+from pftools_schema.perspective import SERIES
 
 
 def write_series(folder: Path, values: np.ndarray) -> dict[str, Any]:
@@ -54,9 +54,12 @@ class StoredSeries:
         rows = self.voxels
         chosen = slice(rows.start, rows.stop) if isinstance(rows, range) else rows
         try:
+            # zarr would read a missing chunk as zeros.
+            for chunk in np.unique(np.asarray(rows) // VOXEL_CHUNK):
+                (self.stage.folder / f"c.{chunk}.0").stat()
             array = zarr.open_array(self.stage.folder, mode="r", zarr_format=3)
             values = array.oindex[chosen, self.volumes.start : self.volumes.stop]
-        except ValueError as error:
+        except (OSError, ValueError) as error:
             self.stage.manifest_path.unlink(missing_ok=True)
             raise StoreError(
                 f"{self.stage.folder} is damaged ({error}). Run again, and it will be rebuilt."

@@ -7,7 +7,8 @@ import xarray as xr
 
 from pftools.inference.clusters import cluster_table
 from pftools.spaces import ParcelSpace, VolumeSpace
-from pftools_schema.variables import CORRECTED_MAPS, NODES
+from pftools_schema.perspective import CORRECTED_MAPS
+from pftools_schema.variables import NODES
 
 PEAK = (-48.0, -24.0, 8.0)
 PERMUTATIONS = 199

@@ -11,7 +11,7 @@ from pftools_flows.perspective.flow import fine_tune_variants, perspective_study
 from pftools_flows.perspective.models import embed_story, read_embeddings
 from pftools_flows.run import Run
 from pftools_flows.study import load_study
-from pftools_flows.study.planning import read_tasks
+from pftools_flows.study.variants import read_tasks
 
 
 @flow(name="perspective-demo")

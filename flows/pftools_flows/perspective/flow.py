@@ -10,7 +10,7 @@ from pftools_flows.perspective import brains, models
 from pftools_flows.perspective.publishing import publish_results
 from pftools_flows.run import Run
 from pftools_flows.study import load_study, plan_study
-from pftools_flows.study.model import Models
+from pftools_flows.study.variants import Models
 
 
 @flow(name="perspective-study")

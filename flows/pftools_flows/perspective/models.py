@@ -15,7 +15,7 @@ from pftools.store.nodes import read_nodes, write_tree
 from pftools.store.stages import Stored, digest
 from pftools_flows.run import Run, stage_task
 from pftools_flows.study import BASE_MODEL
-from pftools_flows.study.model import Models
+from pftools_flows.study.variants import Models
 
 
 @stage_task

@@ -3,9 +3,10 @@
 from pftools_flows.study.description import describe_plan
 from pftools_flows.study.kinds import study_template
 from pftools_flows.study.loading import load_study
-from pftools_flows.study.model import BASE_MODEL, PerspectiveStudy
+from pftools_flows.study.model import PerspectiveStudy
 from pftools_flows.study.plan import Plan
 from pftools_flows.study.planning import plan_study
+from pftools_flows.study.variants import BASE_MODEL
 
 __all__ = [
     "BASE_MODEL",

@@ -10,7 +10,8 @@ import pandas as pd
 from pftools.inputs.participants import Participant, name_key
 from pftools.inputs.problems import Problems, listing, suggest
 from pftools.store.output import check_output, check_writable
-from pftools_flows.study.model import BASE_MODEL, PerspectiveStudy
+from pftools_flows.study.model import PerspectiveStudy
+from pftools_flows.study.variants import BASE_MODEL
 
 MIN_SELECTION_VOLUMES = 20
 

@@ -2,34 +2,23 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, ValidationInfo, field_validator
+from pydantic import Field, field_validator
 
-from pftools.inputs.files import resolve_path
 from pftools.inputs.scans.repetition_time import PLAUSIBLE_TR
-from pftools.language.settings import TrainingSettings
 from pftools_flows.study.fields import (
     FileSection,
-    FolderName,
     Section,
     Study,
     StudyPath,
-    StudyPaths,
     Text,
     Texts,
-    source_of,
 )
+from pftools_flows.study.variants import Models
 
-BASE_MODEL = "base"
 MAX_PERMUTATIONS = 1_000_000
 
 ClockTime = Annotated[float, Field(ge=-86_400, le=86_400)]
 HeaderRows = Annotated[int, Field(ge=1, le=2)]
-
-
-def _unreserved(name: str) -> str:
-    if name.casefold() == BASE_MODEL:
-        raise ValueError(f"{BASE_MODEL!r} always means the model before fine-tuning. Rename it")
-    return name
 
 
 class Bold(Section):
@@ -82,28 +71,6 @@ class Story(Section):
     segments: SegmentsFile | None = None
     words: WordsFile | None = None
     ratings: RatingsFile | None = None
-
-
-class Variant(Section):
-    corpus: StudyPaths
-    positive: Texts
-    negative: Texts
-    max_per_label: int | None = Field(None, ge=1)
-
-
-class Models(Section):
-    base: Text = "google-bert/bert-base-uncased"
-    variants: dict[Annotated[FolderName, AfterValidator(_unreserved)], Variant] = Field(
-        default_factory=dict, max_length=100
-    )
-    components: int = Field(32, ge=2, le=1024)
-    training: TrainingSettings = Field(default_factory=TrainingSettings)
-
-    @field_validator("base")
-    @classmethod
-    def _resolve_folder(cls, base: str, info: ValidationInfo) -> str:
-        folder = resolve_path(base, source_of(info).parent)
-        return str(folder) if base.startswith((".", "/", "~")) or folder.is_dir() else base
 
 
 class Statistics(Section):

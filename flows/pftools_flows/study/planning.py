@@ -10,12 +10,11 @@ from pftools.inputs.ratings import read_ratings
 from pftools.inputs.scans.cohort import survey_cohort
 from pftools.inputs.scans.survey import SpaceOptions
 from pftools.inputs.scans.timing import align_scans
-from pftools.language.hub import check_model
-from pftools.language.splits import make_tasks
 from pftools_flows.study.design import assign_models, check_lengths, check_settings, design_notes
-from pftools_flows.study.model import Models, PerspectiveStudy, RatingsFile
+from pftools_flows.study.model import PerspectiveStudy, RatingsFile
 from pftools_flows.study.plan import Plan
 from pftools_flows.study.story import read_story
+from pftools_flows.study.variants import read_tasks
 
 
 def plan_study(study: PerspectiveStudy) -> Plan:
@@ -72,16 +71,3 @@ def _read_ratings(file: RatingsFile, segments: pd.DataFrame | None) -> pd.DataFr
             "Give it a header and then one row per segment, in their order."
         )
     return ratings
-
-
-def read_tasks(models: Models, reader: CorpusReader, problems: Problems) -> dict[str, pd.DataFrame]:
-    with problems.catching("models.base"):
-        check_model(models.base)
-    corpora, tasks = {}, {}
-    for name, variant in models.variants.items():
-        with problems.catching(f"models.variants.{name}"):
-            corpora[name] = reader.read(variant.corpus, variant.positive, variant.negative)
-    with problems.catching("models.variants"):
-        caps = {name: models.variants[name].max_per_label for name in corpora}
-        tasks = make_tasks(corpora, caps, models.training.seed)
-    return tasks

@@ -1,0 +1,1 @@
+"""Measurements of speed and of statistical validity. `docs/` holds the current figures."""

@@ -1,0 +1,112 @@
+"""The nodes of a perspective study's results."""
+
+from pftools_schema.declaration import Variable, variable
+
+
+def _max_test(maps: str) -> dict[str, Variable]:
+    return {
+        "p_fwer": variable(f"{maps} voxel", "float64", "one-sided p, family-wise over voxels"),
+        "null_max": variable(f"{maps} permutation", "float32", "largest null value of any voxel"),
+    }
+
+
+_PAIR = {
+    "role": variable("pair", "str", "`study` or `control`"),
+    "groups": variable("pair", "str", "the groups compared, joined by ` vs `"),
+}
+
+PERSPECTIVE_NODES: dict[str, dict[str, Variable]] = {
+    "subjects": {
+        "membership": variable("subject", "str", "the subject's group"),
+        "included": variable("subject", "bool", "whether the subject was analysed"),
+        "usable_voxels": variable("subject", "int32", "voxels that are finite and not flat"),
+    },
+    "story": {
+        "onset": variable("segment", "float64", "start in seconds on the story's clock"),
+        "offset": variable("segment", "float64", "end in seconds on the story's clock"),
+        "text": variable("segment", "str", "the segment's words"),
+    },
+    "finetuning": {
+        "accuracy": variable("model task", "float64", "accuracy on the task's test documents"),
+        "test_documents": variable("task", "int32", "number of test documents"),
+        "chance": variable("task", "float64", "share of the commoner label among them"),
+        "learned": variable("model", "bool", "whether the model beats that share, at p < 0.05"),
+        "best_epoch": variable("model", "int32", "the epoch that was kept"),
+        "train_loss": variable("model epoch", "float64", "mean training loss"),
+        "dev_accuracy": variable("model epoch", "float64", "development accuracy"),
+    },
+    "embeddings": {
+        "embedding": variable("model segment unit", "float32", "segment embeddings before PCA"),
+    },
+    "isc": {
+        "isc": variable("group voxel", "float32", "leave-one-out ISC: mean Fisher z, as r"),
+        "p": variable("group voxel", "float64", "one-sided p of the mean pairwise correlation"),
+        "q": variable("group voxel", "float64", "Benjamini–Hochberg q"),
+        "permutations": variable("group voxel", "int32", "permutations behind this p"),
+        "valid_subjects": variable("group voxel", "int32", "subjects with data in this voxel"),
+        "null_max": variable("group permutation", "float32", "largest null pairwise correlation"),
+        "selected": variable("voxel", "bool", "stimulus-locked in every group"),
+    },
+    "group_encoding": {
+        "r2_adj": variable("group voxel", "float32", "adjusted R² of the group's mean"),
+        "null_mean": variable("group voxel", "float32", "mean adjusted R² of the surrogates"),
+        **_max_test("group"),
+        "group_model": variable("group", "str", "the model whose components were fitted"),
+        "variance_kept": variable("group", "float64", "share of variance in the components"),
+    },
+    "classification": {
+        "accuracy": variable("pair voxel", "float32", "balanced accuracy"),
+        "predicted": variable("pair subject voxel", "int8", "index into `group_order`, or -1"),
+        **_max_test("pair"),
+        **_PAIR,
+        "variance_kept": variable("pair", "float64", "share of variance in the components"),
+    },
+    "contrast": {
+        "t": variable("pair voxel", "float32", "two-sample t of the subjects' R² differences"),
+        **_max_test("pair"),
+        **_PAIR,
+    },
+    "distance": {
+        "r": variable("pair voxel", "float32", "correlation of model and neural distance"),
+        **_max_test("pair"),
+        "null_max_labels": variable("pair permutation", "float32", "the same, labels shuffled"),
+        "model_distance": variable("pair segment", "float64", "cosine distance of the models"),
+        "peak_distance": variable("pair segment", "float64", "neural distance where r is highest"),
+        "r_with_study": variable("pair", "float64", "its correlation with the study's own"),
+        **_PAIR,
+    },
+    "ratings": {
+        "r": variable("pair", "float64", "correlation of model distance and mean rating"),
+        "partial_r": variable("pair", "float64", "the same, net of log duration and position"),
+        "p": variable("pair", "float64", "one-sided p of the partial correlation"),
+        "null_r": variable("pair permutation", "float32", "partial correlation of a surrogate"),
+        "rating": variable("segment", "float64", "the raters' mean z-score"),
+        "cronbach_alpha": variable("", "float64", "agreement of the raters"),
+        **_PAIR,
+    },
+    "clusters": {
+        "analysis": variable("cluster", "str", "the node whose map holds the cluster"),
+        "map": variable("cluster", "str", "the group or pair of that map"),
+        "region": variable("cluster", "str", "region at the peak; empty without names"),
+        "hemisphere": variable("cluster", "str", "`left`, `right`, `both` or empty"),
+        "voxels": variable("cluster", "int32", "number of voxels"),
+        "extent": variable("cluster", "float64", "size in mm³; NaN for regions"),
+        "peak": variable("cluster", "float64", "the statistic at the peak"),
+        "peak_p_fwer": variable("cluster", "float64", "corrected p at the peak"),
+        "peak_voxel": variable("cluster", "int32", "the peak's place on the voxel axis"),
+        "x": variable("cluster", "float64", "the peak's world coordinate in mm"),
+        "y": variable("cluster", "float64", "the peak's world coordinate in mm"),
+        "z": variable("cluster", "float64", "the peak's world coordinate in mm"),
+    },
+}
+
+# One subject's responses on the story's grid. Only the cache holds these.
+SERIES = variable("voxel time", "float32", "BOLD, less each voxel's level")
+
+# The statistic of each node that holds family-wise corrected maps.
+CORRECTED_MAPS = {
+    "group_encoding": "r2_adj",
+    "classification": "accuracy",
+    "contrast": "t",
+    "distance": "r",
+}
