@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 import torch
 import xarray as xr
-from distributed import Client
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -15,6 +14,8 @@ import pftools
 from pftools import Execution, InputError
 from pftools.compute import fanout
 from pftools.inference.surrogates import PHASES, phase_steps, shuffled_labels
+from pftools_flows.cluster import connect
+from pftools_flows.settings import Settings
 from tests.perspective.oracles import make_study
 
 BOLD, SEGMENTS, EMBEDDINGS = make_study(sizes=(5, 10), voxels=30)
@@ -51,8 +52,7 @@ def test_blocks_and_subject_order_change_nothing(reference, voxels, permutations
 
 @pytest.mark.parametrize("workers", [1, 3])
 def test_dask_workers_change_nothing(reference, workers):
-    local = {"processes": False, "dashboard_address": None, "host": "127.0.0.1"}
-    with Client(n_workers=workers, threads_per_worker=1, **local) as client:
+    with connect(Settings(workers=workers)) as client:
         results = analyse(BOLD, execution=Execution(block_voxels=8, block_permutations=20))
         assert client.cluster.scheduler.n_tasks >= 6 * 12
         assert_same(results, reference)

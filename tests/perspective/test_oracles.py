@@ -46,6 +46,7 @@ def test_isc_equals_brainiak():
     from brainiak.isc import isc
 
     bold = oracles.make_study(voxels=40)[0]
+    bold /= bold.std("time")  # BrainIAK leaves z-scoring to its caller
     expected = isc(bold.transpose("time", "voxel", "subject").values, summary_statistic="mean")
     assert_allclose(pftools.isc(bold, detrend=False, **OPTIONS)["isc"], expected, atol=1e-5)
 

@@ -1,0 +1,21 @@
+"""What all benchmarks share."""
+
+import time
+
+import numpy as np
+
+
+def seconds(function, repeats=1):
+    """The shortest of some runs."""
+    spans = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        function()
+        spans.append(time.perf_counter() - start)
+    return min(spans)
+
+
+def matrix_product_rate():
+    """FLOP/s of a large float32 product in NumPy, on all cores."""
+    matrix = np.random.default_rng(0).random((3000, 3000), dtype=np.float32)
+    return 2 * len(matrix) ** 3 / seconds(lambda: matrix @ matrix, 5)
