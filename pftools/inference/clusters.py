@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 from scipy import ndimage
+from scipy.sparse.csgraph import connected_components
 
-from pftools.spaces import ParcelSpace, Space, VolumeSpace
+from pftools.spaces import GrayordinateSpace, ParcelSpace, Space, SurfaceSpace, VolumeSpace
 from pftools_schema.perspective import CORRECTED_MAPS
 from pftools_schema.variables import NODES
 
@@ -25,6 +26,8 @@ class Geometry:
     extents: np.ndarray  # NaN where size has no meaning
     coordinates: np.ndarray  # (voxel, 3) in mm, NaN where there are none
     regions: np.ndarray
+    on_surface: np.ndarray  # where extents are areas
+    sides: np.ndarray  # negative on the left, NaN where unknown
 
 
 @singledispatch
@@ -40,30 +43,85 @@ def _volume_geometry(space: VolumeSpace) -> Geometry:
         return ndimage.label(grid)[0][space.mask]
 
     volume = abs(np.linalg.det(space.affine[:3, :3]))
+    coordinates = space.coordinates
     return Geometry(
-        face_neighbours, np.full(space.size, volume), space.coordinates, np.full(space.size, "")
+        face_neighbours,
+        np.full(space.size, volume),
+        coordinates,
+        space.region_names,
+        np.zeros(space.size, dtype=bool),
+        coordinates[:, 0],
     )
 
 
 @geometry_of.register
+def _surface_geometry(space: SurfaceSpace) -> Geometry:
+    mesh, vertices = space.mesh, np.flatnonzero(space.mask)
+    if mesh is None:
+        raise TypeError("Clusters on a surface need its mesh.")
+
+    def edge_neighbours(flags: np.ndarray) -> np.ndarray:
+        numbers, chosen = np.zeros(space.size, dtype=int), vertices[flags]
+        numbers[flags] = connected_components(mesh.neighbours[chosen][:, chosen], False)[1] + 1
+        return numbers
+
+    return Geometry(
+        edge_neighbours,
+        mesh.vertex_areas[vertices],
+        space.coordinates,
+        space.region_names,
+        np.ones(space.size, dtype=bool),
+        np.where(vertices < space.left_vertices, -1.0, 1.0),
+    )
+
+
+@geometry_of.register
+def _grayordinate_geometry(space: GrayordinateSpace) -> Geometry:
+    parts = [(geometry_of(part), index) for part, index in space.parts()]
+    extents, sides = np.empty(space.size), np.empty(space.size)
+    for geometry, index in parts:
+        extents[index], sides[index] = geometry.extents, geometry.sides
+
+    def within_parts(flags: np.ndarray) -> np.ndarray:
+        numbers = np.zeros(space.size, dtype=int)
+        for geometry, index in parts:
+            numbers[index] = (geometry.components(flags[index]) + numbers.max()) * flags[index]
+        return numbers
+
+    structures = np.char.lower(np.char.replace(space.axis.name, "CIFTI_STRUCTURE_", ""))
+    regions = np.where(space.region_names == "", structures, space.region_names)
+    on_surface = space.axis.surface_mask
+    return Geometry(within_parts, extents, space.coordinates, regions, on_surface, sides)
+
+
+@geometry_of.register
 def _parcel_geometry(space: ParcelSpace) -> Geometry:
+    unknown = np.full(space.size, np.nan)
     return Geometry(
         lambda flags: np.cumsum(flags) * flags,
-        np.full(space.size, np.nan),
-        np.full((space.size, 3), np.nan),
-        np.array(space.names),
+        unknown,
+        space.coordinates,
+        space.region_names,
+        np.zeros(space.size, dtype=bool),
+        unknown,
     )
 
 
 def cluster_table(
-    nodes: Mapping[str, xr.Dataset], space: Space, alpha: float, min_extent: float
+    nodes: Mapping[str, xr.Dataset],
+    space: Space,
+    alpha: float,
+    min_extent: float,
+    min_area: float = 0,
 ) -> xr.Dataset:
     """The `clusters` node: a row per cluster of voxels with p < `alpha`, in every corrected map.
 
-    Clusters under `min_extent` (mm³) are left out; regions have no extent, and all stay.
+    Clusters under `min_extent` (mm³), or `min_area` (mm²) on a surface, are left out; regions
+    have no size, and all stay.
     Rows follow the analyses and their maps, with the largest cluster of each map first.
     """
     geometry = geometry_of(space)
+    smallest = np.where(geometry.on_surface, min_area, min_extent) * (1 - _ROUNDING)
     rows = []
     for analysis, statistic in CORRECTED_MAPS.items():
         if analysis not in nodes:
@@ -76,7 +134,7 @@ def cluster_table(
             rows += [
                 {"analysis": analysis, "map": str(label), **row}
                 for row in sorted(found, key=lambda row: (-row["voxels"], -row["peak"]))
-                if np.isnan(row["extent"]) or row["extent"] >= min_extent * (1 - _ROUNDING)
+                if np.isnan(row["extent"]) or row["extent"] >= smallest[row["peak_voxel"]]
             ]
     table = xr.Dataset()
     for name, variable in NODES["clusters"].items():
@@ -100,7 +158,7 @@ def _clusters(
         peak = members[_central_peak(values[members], places)]
         yield {
             "region": geometry.regions[peak],
-            "hemisphere": _hemisphere(places[:, 0]),
+            "hemisphere": _hemisphere(geometry.sides[members]),
             "voxels": len(members),
             "extent": geometry.extents[members].sum().round(6),
             "peak": values[peak],

@@ -61,9 +61,15 @@ def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
         if path.stat().st_size > max_bytes:
             raise InputError(f"{path} is past the limit of {max_bytes:,} bytes. Check the path.")
         content = path.read_bytes()
-    # At the default threshold, short files full of punctuation count as no text at all.
+    # The first encoding that decodes every byte is right. Judged by how the text looks, short
+    # UTF-8 with − or × passes for Windows-1252, so one byte is judged, and never fails.
     match = charset_normalizer.from_bytes(
-        content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
+        content,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        steps=1,
+        chunk_size=1,
+        threshold=100,
+        preemptive_behaviour=False,
     ).best()
     if match is None:
         raise InputError(f"{path} is not UTF-8, UTF-16 or Windows-1252 text. Save it as UTF-8.")

@@ -7,17 +7,9 @@ import numpy as np
 from pftools.report.findings import describe_map
 from pftools.report.page import Block, Picture, Section, Table, picture
 from pftools.report.plots import charts
-from pftools.report.plots.brains import (
-    MOST_REGIONS,
-    Limits,
-    colour_limits,
-    is_in_mni,
-    plot_regions,
-    plot_volume,
-)
+from pftools.report.plots.brains import Limits, colour_limits, plot_map
 from pftools.report.reading import CorrectedMap, Results, labels
 from pftools.report.wording import ANALYSES, count, number, p_value, position
-from pftools.spaces import ParcelSpace, VolumeSpace
 
 _MOST_ROWS = 20
 
@@ -83,19 +75,8 @@ def _map_block(results: Results, one_map: CorrectedMap, limits: Limits) -> Block
 def _map_pictures(
     results: Results, values: np.ndarray, shown: np.ndarray, statistic: str, limits: Limits
 ) -> list[Picture]:
-    space = results.space
-    if isinstance(space, ParcelSpace):
-        caption = f"The regions with the highest {statistic}, {MOST_REGIONS} at most."
-        return [picture(plot_regions(values, shown, space, statistic), caption)]
-    if isinstance(space, VolumeSpace) and shown.any():
-        view = (
-            "projected through the left hemisphere, from above, and through the right"
-            if is_in_mni(space)
-            else "in slices through their peak, on the mask; the header does not state MNI space"
-        )
-        figure = plot_volume(values, shown, space, statistic, limits)
-        return [picture(figure, f"The voxels that pass, {view}.")]
-    return []
+    figures = plot_map(values, shown, results.space, statistic, limits)
+    return [picture(figure, caption) for figure, caption in figures]
 
 
 def _null_picture(results: Results, one_map: CorrectedMap) -> Picture:
@@ -118,13 +99,14 @@ def _null_picture(results: Results, one_map: CorrectedMap) -> Picture:
 
 def _cluster_table(results: Results, one_map: CorrectedMap) -> Table:
     rows = one_map.clusters.head(_MOST_ROWS)
-    if results.has_regions:
-        columns = {"Region": list(rows["region"])}
-    else:
-        columns = {
+    named = (rows["region"] != "").any()
+    columns = {"Region": list(rows["region"])} if named else {}
+    if not results.has_regions:
+        sizes = zip(rows["extent"], results.extent_units[rows["peak_voxel"]], strict=True)
+        columns |= {
             "Hemisphere": list(rows["hemisphere"]),
-            "Voxels": [f"{voxels:,}" for voxels in rows["voxels"]],
-            "Size (mm³)": [number(extent, 0) for extent in rows["extent"]],
+            f"{results.unit.capitalize()}s": [f"{voxels:,}" for voxels in rows["voxels"]],
+            "Size": [f"{number(extent, 0)} {unit}" for extent, unit in sizes],
             "Peak x, y, z (mm)": [position(*place) for place in rows[["x", "y", "z"]].to_numpy()],
         }
     analysis = one_map.analysis

@@ -13,6 +13,14 @@ from pftools.spaces import ParcelSpace, Space, restore_space
 from pftools_schema.perspective import CORRECTED_MAPS
 from pftools_schema.variables import NODES
 
+# Nouns whose plural takes an s.
+_UNITS = {
+    "volume": "voxel",
+    "surface": "surface point",
+    "grayordinates": "grayordinate",
+    "parcels": "region",
+}
+
 
 def labels(array: xr.DataArray) -> list[str]:
     return [str(label) for label in array.values]
@@ -100,7 +108,21 @@ class Results:
 
     @property
     def unit(self) -> str:
-        return "region" if self.has_regions else "voxel"
+        return _UNITS[self.space.kind]
+
+    @cached_property
+    def extent_units(self) -> np.ndarray:
+        """For each voxel, the unit in which its cluster is measured."""
+        from pftools.inference.clusters import geometry_of
+
+        return np.where(geometry_of(self.space).on_surface, "mm²", "mm³")
+
+    @property
+    def smallest_cluster(self) -> str:
+        """The size below which clusters are dropped, with its unit."""
+        options = {"mm²": "cluster_area", "mm³": "cluster_extent"}
+        units = np.unique(self.extent_units)
+        return " or ".join(f"{self.statistics[options[unit]]:g} {unit}" for unit in units)
 
     @property
     def selected(self) -> np.ndarray:

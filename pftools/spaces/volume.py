@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Self
 import nibabel as nib
 import numpy as np
 
-from pftools.spaces.base import Space
+from pftools.spaces.base import Space, region_variable, stored_regions
 
 if TYPE_CHECKING:
     import xarray as xr
+
+NIFTI_MNI = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +22,7 @@ class VolumeSpace(Space):
     mask: np.ndarray
     affine: np.ndarray
     xform_code: int = 2  # NIfTI's: 1 scanner, 2 aligned, 3 Talairach, 4 MNI
+    regions: np.ndarray | None = None
 
     @property
     def size(self) -> int:
@@ -27,7 +30,6 @@ class VolumeSpace(Space):
 
     @property
     def coordinates(self) -> np.ndarray:
-        """World coordinates in mm, (voxel, 3)."""
         return nib.affines.apply_affine(self.affine, np.argwhere(self.mask))
 
     def to_image(self, values: np.ndarray, fill: float = np.nan) -> nib.Nifti1Image:
@@ -48,10 +50,12 @@ class VolumeSpace(Space):
             "affine": self.affine.tolist(),
             "xform_code": self.xform_code,
         }
-        return xr.Dataset({"ijk": (("voxel", "axis"), np.argwhere(self.mask))}, attrs=attrs)
+        variables = {"ijk": (("voxel", "axis"), np.argwhere(self.mask))}
+        return xr.Dataset(variables | region_variable(self.regions), attrs=attrs)
 
     @classmethod
     def from_dataset(cls, stored: "xr.Dataset") -> Self:
         mask = np.zeros(stored.attrs["shape"], dtype=bool)
         mask[tuple(stored["ijk"].values.T)] = True
-        return cls(mask, np.array(stored.attrs["affine"]), stored.attrs["xform_code"])
+        affine = np.array(stored.attrs["affine"])
+        return cls(mask, affine, stored.attrs["xform_code"], stored_regions(stored))

@@ -5,6 +5,8 @@ DIMENSIONS = {
     "group": "group of listeners",
     "voxel": "position on the full voxel or region axis, from 0",
     "axis": "the three axes of the image grid",
+    "mesh_vertex": "a vertex of the cortical mesh",
+    "mesh_face": "a triangle of the cortical mesh",
     "time": "a volume's centre in seconds on the story's clock, lag removed",
     "segment": "position of a segment in the story, from 0",
     "permutation": "number of the permutation, from 1",

@@ -8,7 +8,8 @@ import numpy as np
 
 from pftools.errors import InputError
 from pftools.inputs.problems import listing
-from pftools.inputs.scans import nifti, regions
+from pftools.inputs.scans import cifti, gifti, hdf5, nifti, regions
+from pftools.inputs.scans.hemispheres import both_hemispheres
 from pftools.inputs.scans.survey import SpaceOptions, Survey
 from pftools.spaces import Space
 
@@ -23,7 +24,7 @@ class ScanFormat(Protocol):
         """The wanted volumes in order, as float64 (time, voxel) blocks, up to a constant."""
 
 
-FORMATS: tuple[ScanFormat, ...] = (nifti, regions)
+FORMATS: tuple[ScanFormat, ...] = (cifti, nifti, gifti, hdf5, regions)  # CIFTI ends in .nii too
 
 
 def format_of(path: Path) -> ScanFormat:
@@ -32,3 +33,8 @@ def format_of(path: Path) -> ScanFormat:
             return candidate
     known = listing(suffix for candidate in FORMATS for suffix in candidate.SUFFIXES)
     raise InputError(f"{path} is not in a known format of scan. Convert it to one of: {known}.")
+
+
+def files_of(path: Path) -> list[Path]:
+    """Every file that `read_blocks` opens for this scan."""
+    return both_hemispheres(path) if format_of(path) is gifti else [path]

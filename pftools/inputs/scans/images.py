@@ -9,20 +9,21 @@ from typing import cast
 
 import nibabel as nib
 import numpy as np
+from isal import isal_zlib
 from nibabel.arrayproxy import ArrayProxy
 from nibabel.filebasedimages import ImageFileError
 from nibabel.spatialimages import HeaderDataError
 
 from pftools.errors import InputError
 from pftools.inputs.files import reading
+from pftools.inputs.scans.survey import MAX_VOLUMES, MAX_VOXELS
 
-MAX_GRID_VOXELS = 512**3
-MAX_VOLUMES = 100_000
 GRID_TOLERANCE_MM = 0.02
 
 
 def reading_image(path: Path) -> AbstractContextManager[None]:
-    return reading(path, "a NIfTI image", ImageFileError, HeaderDataError, zlib.error)
+    faults = (ImageFileError, HeaderDataError, zlib.error, isal_zlib.error)
+    return reading(path, "a NIfTI image", *faults)
 
 
 def open_image(path: Path) -> nib.Nifti1Image:
@@ -33,11 +34,11 @@ def open_image(path: Path) -> nib.Nifti1Image:
         raise InputError(f"{path} is not a NIfTI volume of real numbers. Convert it to one.")
     if (
         min(image.shape) < 1
-        or math.prod(image.shape[:3]) > MAX_GRID_VOXELS
+        or math.prod(image.shape[:3]) > MAX_VOXELS
         or math.prod(image.shape[3:]) > MAX_VOLUMES
     ):
         raise InputError(
-            f"{path} claims the shape {image.shape}; the limits are {MAX_GRID_VOXELS:,} voxels "
+            f"{path} claims the shape {image.shape}; the limits are {MAX_VOXELS:,} voxels "
             f"and {MAX_VOLUMES:,} volumes. Check its header."
         )
     needed = storage_of(image).offset + math.prod(image.shape) * image.get_data_dtype().itemsize

@@ -11,6 +11,7 @@ from pftools.errors import InputError
 from pftools.inputs.scans.images import grid_mismatch, open_image, reading_image
 
 SAMPLED_VOLUMES = 3
+GREY_MATTER = 0.2
 
 
 def read_mask(path: Path, reference: nib.Nifti1Image) -> np.ndarray:
@@ -21,7 +22,11 @@ def read_mask(path: Path, reference: nib.Nifti1Image) -> np.ndarray:
     if mismatch := grid_mismatch(image, reference):
         raise InputError(f"the mask {mismatch}")
     with reading_image(path):
-        values = np.nan_to_num(image.get_fdata()).reshape(image.shape[:3])
+        return as_mask(image.get_fdata().reshape(image.shape[:3]), path)
+
+
+def as_mask(values: np.ndarray, path: Path) -> np.ndarray:
+    values = np.nan_to_num(values)
     # Integers scaled to fill their type's range come back slightly off, zero included.
     whole = values.round()
     if np.abs(values - whole).max() > 0.01:
@@ -32,6 +37,15 @@ def read_mask(path: Path, reference: nib.Nifti1Image) -> np.ndarray:
     if not whole.any():
         raise InputError(f"the mask {path} is empty. Name one with ones inside the brain.")
     return np.ascontiguousarray(whole != 0)
+
+
+def grey_matter_mask(reference: nib.Nifti1Image) -> np.ndarray:
+    """Where the MNI152 template's grey-matter probability is at least `GREY_MATTER`."""
+    from nilearn.masking import compute_brain_mask
+
+    grid = nib.Nifti1Image(np.ones(reference.shape[:3], np.uint8), reference.affine)
+    mask = compute_brain_mask(grid, GREY_MATTER, connected=False, opening=0, mask_type="gm")
+    return np.asarray(mask.dataobj) > 0
 
 
 def implicit_mask(images: Sequence[nib.Nifti1Image]) -> np.ndarray:

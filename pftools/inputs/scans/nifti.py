@@ -2,45 +2,59 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from operator import methodcaller
 from pathlib import Path
 
 import nibabel as nib
 import numpy as np
-from nibabel.openers import ImageOpener
+from isal import igzip
 
 from pftools.errors import InputError
 from pftools.inputs.problems import Problems
 from pftools.inputs.scans.images import grid_mismatch, open_image, reading_image, storage_of
-from pftools.inputs.scans.masks import implicit_mask, read_mask
-from pftools.inputs.scans.survey import SpaceOptions, Survey, open_all, typical
+from pftools.inputs.scans.masks import grey_matter_mask, implicit_mask, read_mask
+from pftools.inputs.scans.smoothing import VolumeSmoother
+from pftools.inputs.scans.survey import SpaceOptions, Survey, in_blocks, open_all, typical
 from pftools.spaces import Space, VolumeSpace
+from pftools.spaces.volume import NIFTI_MNI
 
 SUFFIXES: tuple[str, ...] = (".nii", ".nii.gz")
-VOLUMES_PER_BLOCK = 32
 _TIME_UNIT_BITS = 0x38
 _PER_SECOND = {16: 1e3, 24: 1e6}  # NIfTI's codes for ms and µs
 
 
 def survey(paths: Sequence[Path], options: SpaceOptions) -> Survey:
+    options.allow("volumes", "mask", "grey_matter")
     images = open_all(paths, _open_series)
     usual = typical([(image.shape[:3], image.affine.round(1).tobytes()) for image in images])
     reference, problems, notes = images[usual], Problems(), []
     for image in images:
         if mismatch := grid_mismatch(image, reference):
             problems.add(mismatch)
-    if options.regions:
-        problems.add("the scans are images, which have no named regions. Remove `bold.regions`.")
+    code = int(reference.header["sform_code"]) or int(reference.header["qform_code"]) or 2
+    if "space-MNI" in paths[usual].name:  # AFNI rewrites the code
+        code = NIFTI_MNI
+    if options.grey_matter and code != NIFTI_MNI:
+        problems.add(
+            f"`grey_matter` is a template in MNI space, which neither the header nor the name of "
+            f"{paths[usual]} states. Give a `mask` on the scans' grid instead."
+        )
     if options.mask:
         with problems.catching():
             mask = read_mask(options.mask, reference)
     problems.raise_any()
     if not options.mask:
         mask = implicit_mask(images)
+    if options.grey_matter:
+        mask &= grey_matter_mask(reference)
+        if not mask.any():
+            raise InputError(f"no voxel of {paths[usual]} lies in the template's grey matter.")
+    elif not options.mask:
         notes.append(
             f"There is no mask, so the {mask.sum():,} voxels that hold signal in at least half of "
-            "the scans are analysed. A grey-matter mask (`bold.mask`) is faster and more sensitive."
+            "the scans are analysed. A grey-matter mask (`bold.mask` or `bold.grey_matter`) is "
+            "faster and more sensitive."
         )
-    code = int(reference.header["sform_code"]) or int(reference.header["qform_code"]) or 2
     return Survey(
         space=VolumeSpace(mask, reference.affine, code),
         volumes=[image.shape[3] for image in images],
@@ -49,25 +63,30 @@ def survey(paths: Sequence[Path], options: SpaceOptions) -> Survey:
     )
 
 
-def read_blocks(path: Path, space: Space, wanted: range) -> Iterator[np.ndarray]:
+def read_blocks(
+    path: Path, space: Space, wanted: range, smoothing: float = 0
+) -> Iterator[np.ndarray]:
     """One pass over the file, holding a single unmasked volume at a time."""
     image = _open_series(path)
     if not isinstance(space, VolumeSpace) or space.mask.shape != image.shape[:3]:
         raise InputError(f"{path} is not on the grid of the study's mask. Check the study again.")
     stored = storage_of(image)
     inside = np.ravel_multi_index(np.nonzero(space.mask), space.mask.shape, order="F")
+    masked = VolumeSmoother(space, smoothing) if smoothing else methodcaller("take", inside)
     volume_bytes = space.mask.size * stored.dtype.itemsize
-    with reading_image(path), ImageOpener(str(path)) as stream:
+    compressed = path.suffix.lower() == ".gz"
+    with reading_image(path), igzip.open(path) if compressed else path.open("rb") as stream:
         stream.seek(stored.offset + wanted.start * volume_bytes)
-        for first in range(0, len(wanted), VOLUMES_PER_BLOCK):
-            block = np.empty((min(VOLUMES_PER_BLOCK, len(wanted) - first), len(inside)))
+        for rows in in_blocks(wanted):
+            block = np.empty((rows.stop - rows.start, len(inside)))
             for volume in block:
                 raw = np.frombuffer(stream.read(volume_bytes), stored.dtype, space.mask.size)
-                volume[:] = raw.take(inside)
-            block *= stored.slope
+                volume[:] = masked(raw)
+            if stored.slope != 1:
+                block *= stored.slope
             yield block
         # gzip tests its checksum only at the end of the file.
-        while path.suffix.lower() == ".gz" and stream.read(volume_bytes):
+        while compressed and stream.read(volume_bytes):
             pass
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from pftools.errors import InputError
 from pftools.inputs.files import reading
 from pftools.inputs.problems import Problems, listing
-from pftools.inputs.scans.survey import SpaceOptions, Survey, open_all, typical
+from pftools.inputs.scans.survey import SpaceOptions, Survey, check_size, open_all, typical
 from pftools.inputs.tables import column_key, read_table
 from pftools.spaces import ParcelSpace, Space
 
@@ -23,14 +23,13 @@ class _Matrix:
 
 
 def survey(paths: Sequence[Path], options: SpaceOptions) -> Survey:
+    options.allow("region time series", "regions")
     layouts = open_all(paths, _layout)
     usual = typical([(width, frozenset(header)) for _, width, header in layouts])
     _, regions, usual_header = layouts[usual]
     names = tuple(options.regions or usual_header or (f"region {i + 1}" for i in range(regions)))
     source = "`bold.regions`" if options.regions else paths[usual]
     problems = Problems()
-    if options.mask:
-        problems.add("the scans are region time series, which take no mask. Remove `bold.mask`.")
     if len(set(names)) < len(names):
         repeated = sorted({name for name in names if names.count(name) > 1})
         problems.add(f"{source} names {listing(repeated)} more than once. Rename one.")
@@ -75,6 +74,7 @@ def _named(header: tuple[str, ...]) -> bool:
 
 def _layout(path: Path) -> tuple[int, int, tuple[str, ...]]:
     matrix = _read_matrix(path)
+    check_size(path, matrix.values.shape[1], len(matrix.values))
     return len(matrix.values), matrix.values.shape[1], matrix.names
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from pftools.errors import InputError
-from pftools.inputs.scans.formats import format_of
+from pftools.inputs.scans.formats import files_of, format_of
 from pftools.spaces import Space
 
 # In volumes. Times this close are the same, whatever rounding did to a TR or an onset.
@@ -27,7 +27,7 @@ class Scan:
 
     @property
     def files(self) -> list[Path]:
-        return [self.path]
+        return files_of(self.path)
 
     def settings(self) -> dict[str, float]:
         """With `files`, the space and the time grid: all that decides `read_scan`'s values."""

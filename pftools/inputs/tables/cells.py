@@ -2,11 +2,13 @@
 
 import csv
 import io
+import json
 import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 from pftools.errors import InputError
@@ -16,7 +18,7 @@ from pftools.inputs.problems import listing
 DELIMITERS = "\t;,|"
 SAMPLE_ROWS = 200
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
-_UNREAD_FORMATS = {".xls", ".ods", ".numbers", ".parquet", ".json", ".jsonl", ".gz", ".zip"}
+_UNREAD_FORMATS = {".xls", ".ods", ".numbers", ".json", ".gz", ".zip"}
 
 # A cell of a corpus is a whole document, and the module's own limit is 128 kB.
 csv.field_size_limit(MAX_TEXT_BYTES)
@@ -37,8 +39,33 @@ def read_rows(path: Path, spaces_separate: bool) -> list[Row]:
     suffix = path.suffix.lower()
     if suffix in _UNREAD_FORMATS:
         raise InputError(f"{path}: tables are not read from {suffix}. Save it as TSV, CSV or xlsx.")
-    rows = _sheet_rows(path) if suffix == ".xlsx" else _text_rows(path, spaces_separate)
+    readers = {".xlsx": _sheet_rows, ".parquet": _parquet_rows, ".jsonl": _json_rows}
+    rows = readers[suffix](path) if suffix in readers else _text_rows(path, spaces_separate)
     return [Row(row.line, [cell.strip().strip("\0") for cell in row.cells]) for row in rows]
+
+
+def _parquet_rows(path: Path) -> list[Row]:
+    from pyarrow import ArrowException, parquet
+
+    with reading(path, "a Parquet table", ArrowException):
+        return _record_rows(dict(enumerate(parquet.read_table(path).to_pylist(), 1)))
+
+
+def _json_rows(path: Path) -> list[Row]:
+    records = {}
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        if line.strip():
+            with reading(path, f"JSON Lines, at line {number}", TypeError, RecursionError):
+                records[number] = {**json.loads(line)}
+    return _record_rows(records)
+
+
+def _record_rows(records: dict[int, dict[str, Any]]) -> list[Row]:
+    names = list(dict.fromkeys(name for record in records.values() for name in record))
+    return [Row(0, names)] + [
+        Row(line, ["" if record.get(name) is None else str(record[name]) for name in names])
+        for line, record in records.items()
+    ]
 
 
 def _sheet_rows(path: Path) -> list[Row]:

@@ -5,6 +5,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
+from pftools.report.plots.cortex import draw_cortex
 from pftools.report.plots.style import (
     BLUE,
     COLOUR_MAP,
@@ -16,16 +17,16 @@ from pftools.report.plots.style import (
     legend_above,
     short,
 )
-from pftools.spaces import ParcelSpace, VolumeSpace
+from pftools.spaces import GrayordinateSpace, ParcelSpace, Space, SurfaceSpace, VolumeSpace
+from pftools.spaces.volume import NIFTI_MNI
 
 MOST_REGIONS = 15
-_NIFTI_MNI = 4
 
 Limits = tuple[float, float]
 
 
 def is_in_mni(space: VolumeSpace) -> bool:
-    return space.xform_code == _NIFTI_MNI
+    return space.xform_code == NIFTI_MNI
 
 
 def colour_limits(values: np.ndarray) -> Limits:
@@ -33,6 +34,56 @@ def colour_limits(values: np.ndarray) -> Limits:
     finite = values[np.isfinite(values)]
     low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 1.0)
     return (low, high) if low < high else (low - 0.01, high + 0.01)
+
+
+def plot_map(
+    values: np.ndarray,
+    shown: np.ndarray,
+    space: Space,
+    statistic: str,
+    limits: Limits | None = None,
+) -> list[tuple[Figure, str]]:
+    """Figures of the `shown` voxels in any space, with captions; none if they would be empty."""
+    if isinstance(space, ParcelSpace):
+        caption = f"The regions with the highest {statistic}, {MOST_REGIONS} at most."
+        return [(plot_regions(values, shown, space, statistic), caption)]
+    if not shown.any():
+        return []
+    limits = limits or colour_limits(values[shown])
+    if isinstance(space, GrayordinateSpace):
+        return [
+            figure
+            for part, index in space.parts()
+            for figure in plot_map(values[index], shown[index], part, statistic, limits)
+        ]
+    if isinstance(space, SurfaceSpace) and space.mesh is not None:
+        caption = "The vertices that pass, on the inflated cortex."
+        return [(plot_surface(values, shown, space, statistic, limits), caption)]
+    if isinstance(space, VolumeSpace):
+        view = (
+            "projected through the left hemisphere, from above, and through the right"
+            if is_in_mni(space)
+            else "in slices through their peak, on the mask; the scans do not state MNI space"
+        )
+        figure = plot_volume(values, shown, space, statistic, limits)
+        return [(figure, f"The voxels that pass, {view}.")]
+    return []
+
+
+@house_style()
+def plot_surface(
+    values: np.ndarray,
+    shown: np.ndarray,
+    space: SurfaceSpace,
+    statistic: str,
+    limits: Limits | None = None,
+) -> Figure:
+    """The `shown` vertices of a space that has a mesh."""
+    limits = limits or colour_limits(values[shown])
+    figure = Figure(figsize=(WIDE, 0.8 * HEIGHT))
+    draw_cortex(figure, space, np.where(shown, np.interp(values, limits, (0, 1)), np.nan))
+    _add_colour_bar(figure, limits, statistic, bottom=0.24)
+    return figure
 
 
 @house_style()
@@ -72,13 +123,17 @@ def plot_volume(
             image, peak, bg_img=mask, bg_vmin=0, bg_vmax=1.15, draw_cross=False, **options
         )
     display.annotate(size=9)
+    _add_colour_bar(figure, (low, high), statistic, bottom=0.19)
+    return figure
+
+
+def _add_colour_bar(figure: Figure, limits: Limits, statistic: str, bottom: float) -> None:
     figure.colorbar(
-        ScalarMappable(Normalize(low, high), COLOUR_MAP),
-        cax=figure.add_axes((0.28, 0.19, 0.44, 0.04)),
+        ScalarMappable(Normalize(*limits), COLOUR_MAP),
+        cax=figure.add_axes((0.28, bottom, 0.44, 0.04)),
         orientation="horizontal",
         label=statistic,
     ).ax.locator_params(nbins=5)
-    return figure
 
 
 @house_style()
