@@ -2,16 +2,18 @@
 
 import math
 import os
-import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from pftools.inputs.bids.names import label_key
 from pftools.inputs.files import resolve_path
 from pftools.inputs.problems import Problems, listing
 from pftools.inputs.tables import MISSING, Table, column_key, read_table
+
+ID_COLUMNS = ("participant_id", "subject", "subject_id", "participant")
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,8 @@ class Participant:
     group: str
     path: Path
     onset: float | None  # where it differs from the study's
+    confounds: Path | None = None
+    sidecars: tuple[Path, ...] = ()  # inherited ones, the most specific first
 
 
 def name_key(name: str) -> str:
@@ -32,11 +36,7 @@ def read_participants(path: Path, groups: Iterable[str] = ()) -> list[Participan
     table = read_table(path)
     problems = Problems()
     columns = []
-    for names in (
-        ("participant_id", "subject", "subject_id", "participant"),
-        ("group",),
-        ("path",),
-    ):
+    for names in (ID_COLUMNS, ("group",), ("path",)):
         with problems.catching():
             columns.append(table.text(table.require(*names)))
     with problems.catching():
@@ -55,7 +55,7 @@ def read_participants(path: Path, groups: Iterable[str] = ()) -> list[Participan
             )
     problems.raise_any()
     for what, keys, cells in (
-        ("participant", map(_subject_key, subjects), subjects),
+        ("participant", map(label_key, subjects), subjects),
         ("scan", map(os.path.realpath, paths), written_paths),
     ):
         for rows in _repeats(keys):
@@ -63,12 +63,21 @@ def read_participants(path: Path, groups: Iterable[str] = ()) -> list[Participan
             problems.add(f"{path} lists one {what} more than once: {where}. Keep one row.")
     problems.raise_any()
 
-    spelling = _spellings(written_groups) | {name_key(group): group for group in groups}
+    rows_of = zip(subjects, respell(written_groups, groups), paths, onsets, strict=True)
     participants = [
-        Participant(subject, spelling[name_key(group)], scan, None if math.isnan(onset) else onset)
-        for subject, group, scan, onset in zip(subjects, written_groups, paths, onsets, strict=True)
+        Participant(subject, group, scan, None if math.isnan(onset) else onset, confounds)
+        for (subject, group, scan, onset), confounds in zip(rows_of, _confounds(table), strict=True)
     ]
     return sorted(participants, key=lambda participant: participant.subject)
+
+
+def _confounds(table: Table) -> list[Path | None]:
+    column = table.find("confounds")
+    cells = [""] * len(table.rows) if column is None else table.text(column, gaps=True)
+    return [
+        None if cell.casefold() in MISSING else resolve_path(cell, table.path.parent)
+        for cell in cells
+    ]
 
 
 def _onsets(table: Table, problems: Problems) -> list[float]:
@@ -84,10 +93,6 @@ def _onsets(table: Table, problems: Problems) -> list[float]:
     return [math.nan] * len(table.rows)
 
 
-def _subject_key(subject: str) -> str:
-    return re.sub(r"^(sub-)?0*", "", subject.casefold())
-
-
 def _repeats(keys: Iterable[str]) -> list[list[int]]:
     rows = defaultdict(list)
     for row, key in enumerate(keys):
@@ -95,7 +100,9 @@ def _repeats(keys: Iterable[str]) -> list[list[int]]:
     return [same for same in rows.values() if len(same) > 1]
 
 
-def _spellings(groups: list[str]) -> dict[str, str]:
-    """The commonest spelling of each group, whatever the order of the rows."""
-    counts = Counter(groups)
-    return {name_key(group): group for group in sorted(counts, key=lambda g: (counts[g], g))}
+def respell(written: list[str], preferred: Iterable[str]) -> list[str]:
+    """Each group in its preferred spelling, or else its commonest, whatever the rows' order."""
+    counts = Counter(written)
+    spellings = [*sorted(counts, key=lambda group: (counts[group], group)), *preferred]
+    spelling = {name_key(group): group for group in spellings}
+    return [spelling[name_key(group)] for group in written]

@@ -45,12 +45,10 @@ def read_ratings(
 
 def _selected_columns(table: Table, raters: Mapping[str, Sequence[str]]) -> dict[str, list[int]]:
     problems = Problems()
-    keys = [column_key(name) for name in table.names]
     rater_of: dict[int, str] = {}
     for rater, selectors in raters.items():
         for selector in selectors:
-            pattern = ".*".join(map(re.escape, re.split(r"\*+", column_key(selector))))
-            matches = [column for column, key in enumerate(keys) if re.fullmatch(pattern, key)]
+            matches = table.matching(selector)
             if not matches:
                 hint = suggest(selector, table.names)
                 problems.add(f"{table.path} has no column {selector!r} for rater {rater}. {hint}")
@@ -61,8 +59,6 @@ def _selected_columns(table: Table, raters: Mapping[str, Sequence[str]]) -> dict
                         f"{rater_of[column]} and {rater}. Narrow their selectors."
                     )
     problems.raise_any()
-    for column in rater_of:
-        table.find(table.names[column])  # refuses a name that two columns share
     columns = {rater: [c for c in sorted(rater_of) if rater_of[c] == rater] for rater in raters}
     if len({len(own) for own in columns.values()}) > 1:
         each = "; ".join(

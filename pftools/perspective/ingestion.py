@@ -11,14 +11,18 @@ import numpy as np
 from pftools.compute.tasks import local_cores
 from pftools.inputs.scans import Scan, read_scan
 from pftools.perspective.kernels.series import usable_voxels
-from pftools.spaces import Space
+from pftools.spaces import ParcelSpace, Space
 from pftools.store.series import StoredSeries, write_series
 from pftools.store.stages import Cache, Jobs, Stored, digest
 
 
 def ingestion_jobs(cache: Cache, scans: Sequence[Scan], space: Space, time: np.ndarray) -> Jobs:
     """A stage per subject, so that adding or regrouping subjects reads no old scan again."""
-    grid = digest([space.to_dataset().to_dict(), time])
+    parcellation = scans[0].parcellation
+    stored = (parcellation.source if parcellation else space).to_dataset()
+    if not parcellation and not isinstance(space, ParcelSpace):  # mere names change no value
+        stored = stored.drop_vars("region", errors="ignore")
+    grid = digest([stored.to_dict(), space.kind, time])
     files = sorted({file for scan in scans for file in scan.files})
     with ThreadPoolExecutor(local_cores()) as pool:
         digests = dict(zip(files, pool.map(cache.file_digest, files), strict=True))

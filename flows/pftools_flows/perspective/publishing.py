@@ -29,12 +29,15 @@ def publish_results(
 ) -> None:
     study = plan.study
     described = _describe_inputs(plan, series)
+    settings = study.model_dump(mode="json")
+    settings["bold"]["lag"] = plan.scans[0].lag  # what `auto` came to
     attrs = {
         "kind": study.kind,
         "name": study.name,
         "synthetic": study.synthetic,
-        "study": study.model_dump(mode="json"),
+        "study": settings,
         "notes": plan.notes,
+        "preparation": plan.preparation,
     }
     key = digest([__version__, attrs, series, trained, stages, described["subjects"].to_dict()])
 
@@ -45,7 +48,7 @@ def publish_results(
         nodes = described | read_nodes(*(stage.folder for stage in stages))
         statistics = study.statistics
         nodes["clusters"] = cluster_table(
-            nodes, plan.space, statistics.alpha, statistics.cluster_extent
+            nodes, plan.space, statistics.alpha, statistics.cluster_extent, statistics.cluster_area
         )
         versions = {package: version(package) for package in _PACKAGES}
         write_results(folder, nodes, attrs | {"versions": versions}, key)

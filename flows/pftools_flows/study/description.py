@@ -1,9 +1,12 @@
 """What `pftools check` prints: what was understood, and what a run would do."""
 
+from collections import Counter
 from collections.abc import Iterator
 
+from pftools.compute.tasks import local_cores
 from pftools.inputs.problems import listing
-from pftools.spaces import ParcelSpace, VolumeSpace
+from pftools.spaces import GrayordinateSpace, ParcelSpace, SurfaceSpace, VolumeSpace
+from pftools_flows.study.costs import estimate_costs
 from pftools_flows.study.plan import Plan
 
 
@@ -12,9 +15,11 @@ def describe_plan(plan: Plan) -> str:
     sections = {
         "Listeners": _listeners(plan),
         "Scans": _scans(plan),
+        "Preparation": iter(plan.preparation),
         "Story": _story(plan),
         "Models": _models(plan),
         "Would run": _analyses(plan),
+        "Expect, roughly": _costs(plan),
         "Notes": iter(plan.notes),
     }
     lines = [f"{study.name}: a {'synthetic ' if study.synthetic else ''}{study.kind} study"]
@@ -31,17 +36,25 @@ def _listeners(plan: Plan) -> Iterator[str]:
 
 
 def _scans(plan: Plan) -> Iterator[str]:
-    space, bold = plan.space, plan.study.bold
+    space, first = plan.space, plan.scans[0]
+    yield f"Such as {first.path}"
     if isinstance(space, VolumeSpace):
         yield f"{space.size:,} voxels of a {' × '.join(map(str, space.mask.shape))} grid"
+    elif isinstance(space, SurfaceSpace):
+        yield f"{space.size:,} of the {len(space.mask):,} vertices of both hemispheres"
+    elif isinstance(space, GrayordinateSpace):
+        yield f"{space.size:,} grayordinates, {space.axis.surface_mask.sum():,} on the cortex"
     elif isinstance(space, ParcelSpace):
         yield f"{space.size:,} regions ({listing(space.names, 6)})"
     lengths = sorted({scan.volumes for scan in plan.scans})
     volumes = f"{lengths[0]} to {lengths[-1]}" if len(lengths) > 1 else lengths[0]
     yield f"{volumes} volumes at a TR of {plan.scans[0].tr:g} s; {len(plan.time)} are analysed"
-    yield f"The story's clock reads 0 at {bold.onset:g} s into the scan; the lag is {bold.lag:g} s"
-    if own := [f"{s.subject} ({s.onset:g} s)" for s in plan.scans if s.onset != bold.onset]:
+    onset = Counter(scan.onset for scan in plan.scans).most_common(1)[0][0]
+    yield f"The story's clock reads 0 at {onset:g} s into the scan; the lag is {first.lag:g} s"
+    if own := [f"{s.subject} ({s.onset:g} s)" for s in plan.scans if s.onset != onset]:
         yield f"With their own onset: {listing(own, 6)}"
+    start, end = max(scan.start for scan in plan.scans), min(scan.end for scan in plan.scans)
+    yield f"All scans cover {start:.1f} to {end:.1f} s of the story's clock"
 
 
 def _story(plan: Plan) -> Iterator[str]:
@@ -89,3 +102,16 @@ def _analyses(plan: Plan) -> Iterator[str]:
         f"{statistics.permutations:,} permutations with seed {statistics.seed}, at a family-wise "
         f"level of {statistics.alpha:g}"
     )
+
+
+def _costs(plan: Plan) -> Iterator[str]:
+    cores = local_cores()
+    costs = estimate_costs(plan, cores)
+    yield f"{_duration(costs.statistics_seconds)} for scans and statistics, on these {cores} cores"
+    if plan.tasks:
+        yield f"Up to {_duration(costs.training_seconds)} to fine-tune BERT-base without a GPU"
+    yield f"{costs.memory_bytes / 1e9:.0f} GB of memory and {costs.disk_bytes / 1e9:.1f} GB of disk"
+
+
+def _duration(seconds: float) -> str:
+    return f"{max(1, seconds / 60):.0f} min" if seconds < 7200 else f"{seconds / 3600:.0f} h"

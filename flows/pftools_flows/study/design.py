@@ -94,23 +94,23 @@ def _repeated(names: Sequence[str]) -> str:
 def assign_models(
     study: PerspectiveStudy, participants: Sequence[Participant], problems: Problems
 ) -> dict[str, str]:
-    """The model of every group in the participants table."""
+    """The model of every group of the participants."""
     sizes = Counter(participant.group for participant in participants)
     groups = dict(study.groups) or dict.fromkeys(sorted(sizes), BASE_MODEL)
-    table = study.bold.participants
+    table = study.bold.source
     for group in groups:
         if not sizes[group]:
             problems.add(f"{table} has no such group. {suggest(group, sizes)}", f"groups.{group}")
     for group, size in sizes.items():
         members = listing((each.subject for each in participants if each.group == group), 5)
         if group not in groups:
-            hint = suggest(group, groups, otherwise="Add it, or delete those rows.")
+            hint = suggest(group, groups, otherwise="Add it, or list them under `bold.exclude`.")
             problems.add(f"lacks the group {group!r} of {members} in {table}. {hint}", "groups")
         elif size == 1:
             problems.add(
                 f"{table}: the group {group!r} has only {members}, and correlating subjects takes "
-                "at least two. Check its spelling, or delete the row.",
-                "bold.participants",
+                "at least two. Check its spelling, or exclude that subject.",
+                "bold",
             )
     return groups
 

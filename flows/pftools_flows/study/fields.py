@@ -48,6 +48,7 @@ Texts = Annotated[list[Text], BeforeValidator(_listed), Field(min_length=1, max_
 StudyPaths = Annotated[
     list[StudyPath], BeforeValidator(_listed), Field(min_length=1, max_length=100)
 ]
+ClockTime = Annotated[float, Field(ge=-86_400, le=86_400)]
 FolderName = Annotated[str, AfterValidator(_folder_safe)]
 
 

@@ -4,12 +4,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
-from pftools.inputs.scans.repetition_time import PLAUSIBLE_TR
+from pftools_flows.study.bold import Bold
 from pftools_flows.study.fields import (
+    ClockTime,
     FileSection,
     Section,
     Study,
-    StudyPath,
     Text,
     Texts,
 )
@@ -17,17 +17,11 @@ from pftools_flows.study.variants import Models
 
 MAX_PERMUTATIONS = 1_000_000
 
-ClockTime = Annotated[float, Field(ge=-86_400, le=86_400)]
 HeaderRows = Annotated[int, Field(ge=1, le=2)]
 
 
-class Bold(Section):
-    participants: StudyPath
-    mask: StudyPath | None = None
-    regions: Texts | None = None
-    tr: float | None = Field(None, ge=PLAUSIBLE_TR[0], le=PLAUSIBLE_TR[1])
-    onset: ClockTime = 0.0
-    lag: float = Field(4.5, ge=0, le=20)
+class AudioFile(FileSection):
+    clock_offset: ClockTime = 0.0
 
 
 class TimedFile(FileSection):
@@ -47,6 +41,8 @@ class SegmentsFile(TimedFile):
 
 
 class Cutting(Section):
+    by: Literal["pause", "sentence", "duration"] = "pause"
+    duration: float = Field(4.0, ge=0.5, le=600)
     pause: float = Field(0.25, gt=0, le=60)
     min_duration: float = Field(1.0, ge=0, le=600)
     max_duration: float = Field(15.0, gt=0, le=600)
@@ -70,6 +66,7 @@ class RatingsFile(FileSection):
 class Story(Section):
     segments: SegmentsFile | None = None
     words: WordsFile | None = None
+    audio: AudioFile | None = None
     ratings: RatingsFile | None = None
 
 
@@ -81,6 +78,7 @@ class Statistics(Section):
     selection_skip: float = Field(40.0, ge=0, le=3600)
     max_selection_permutations: int = Field(100_000, ge=1, le=MAX_PERMUTATIONS)
     cluster_extent: float = Field(100.0, ge=0, le=2_000_000)
+    cluster_area: float = Field(20.0, ge=0, le=200_000)
 
 
 class PerspectiveStudy(Study):

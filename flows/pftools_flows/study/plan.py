@@ -1,6 +1,6 @@
 """A study with its inputs read and checked: all that a run needs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -21,3 +21,4 @@ class Plan:
     tasks: dict[str, pd.DataFrame]  # each variant's documents, split for training
     groups: dict[str, str]  # the model of every group, in the study's order
     notes: list[str]  # what the user should know
+    preparation: list[str] = field(default_factory=list)  # what is done to the scans, in words

@@ -4,16 +4,14 @@ import pandas as pd
 
 from pftools.errors import InputError
 from pftools.inputs.corpora import CorpusReader
-from pftools.inputs.participants import read_participants
 from pftools.inputs.problems import Problems
 from pftools.inputs.ratings import read_ratings
-from pftools.inputs.scans.cohort import survey_cohort
-from pftools.inputs.scans.survey import SpaceOptions
 from pftools.inputs.scans.timing import align_scans
 from pftools_flows.study.design import assign_models, check_lengths, check_settings, design_notes
+from pftools_flows.study.listeners import list_participants, read_cohort, with_estimated_lag
 from pftools_flows.study.model import PerspectiveStudy, RatingsFile
 from pftools_flows.study.plan import Plan
-from pftools_flows.study.story import read_story
+from pftools_flows.study.story import read_story, read_timed_words
 from pftools_flows.study.variants import read_tasks
 
 
@@ -22,14 +20,16 @@ def plan_study(study: PerspectiveStudy) -> Plan:
     problems, bold = Problems(), study.bold
     participants = cohort = ratings = None
     check_settings(study, problems)
-    with problems.catching("bold.participants"):
-        participants = read_participants(bold.participants, study.groups)
+    with problems.catching("bold.bids" if bold.bids else "bold.participants"):
+        participants, listed_notes = list_participants(bold, study.groups)
     if participants:
         groups = assign_models(study, participants, problems)
-        with problems.catching("bold"):
-            options = SpaceOptions(bold.mask, bold.regions)
-            cohort = survey_cohort(participants, options, bold.tr, bold.onset, bold.lag)
-    segments, story_notes = read_story(study.story, problems)
+        cohort = read_cohort(bold, participants, problems)
+    words = read_timed_words(study.story, problems)
+    segments, story_notes = read_story(study.story, words, problems)
+    if cohort and bold.lag == "auto" and not problems.messages:  # it reads whole scans
+        with problems.catching("bold.lag"):
+            cohort = with_estimated_lag(cohort, bold, study.story.audio, words)
     if study.story.ratings:
         with problems.catching("story.ratings"):
             ratings = _read_ratings(study.story.ratings, segments)
@@ -54,12 +54,14 @@ def plan_study(study: PerspectiveStudy) -> Plan:
         tasks=tasks,
         groups=groups,
         notes=[
+            *listed_notes,
             *cohort.notes,
             *story_notes,
             *alignment.notes,
             *reader.notes(),
             *design_notes(study, participants),
         ],
+        preparation=cohort.steps,
     )
 
 

@@ -5,27 +5,35 @@ import pandas as pd
 from pftools.inputs.problems import Problems, listing
 from pftools.inputs.segments import fill_text, on_story_clock, read_segments
 from pftools.inputs.words import read_words
-from pftools.inputs.words.segmenting import cut_at_pauses
-from pftools_flows.study.model import Story
+from pftools.inputs.words.segmenting import cut_at_pauses, cut_at_sentences, cut_by_duration
+from pftools_flows.study.model import Cutting, Story
 
 
-def read_story(story: Story, problems: Problems) -> tuple[pd.DataFrame | None, list[str]]:
+def read_timed_words(story: Story, problems: Problems) -> pd.DataFrame | None:
+    """The words on the story's clock, or None if there are none or they cannot be had."""
+    if timed := story.words:
+        with problems.catching("story.words"):
+            spoken = read_words(timed.path, timed.tier, punctuation=True)
+            return on_story_clock(spoken, timed.clock_offset, timed.unit)
+    return None
+
+
+def read_story(
+    story: Story, words: pd.DataFrame | None, problems: Problems
+) -> tuple[pd.DataFrame | None, list[str]]:
     """The segments on the story's clock, or None if they cannot be had; and any notes."""
-    segments = words = None
+    segments, timed = None, story.words
     if table := story.segments:
         with problems.catching("story.segments"):
             columns = table.columns.model_dump(exclude_none=True)
             written = read_segments(table.path, columns, table.header_rows)
             segments = on_story_clock(written, table.clock_offset, table.unit)
-    if timed := story.words:
-        with problems.catching("story.words"):
-            spoken = read_words(timed.path, timed.tier)
-            words = on_story_clock(spoken, timed.clock_offset, timed.unit)
 
     if not table and not timed:
         problems.add("has neither `segments` nor `words`. Name at least one.", "story")
     elif not table and timed and words is not None:
-        return cut_at_pauses(words, **timed.cut.model_dump()), []
+        with problems.catching(f"story.words.cut: {timed.path}"):
+            return _cut(words, timed.cut), []
     elif table and segments is not None:
         if timed and words is not None:
             with problems.catching(f"story: {table.path} and {timed.path}"):
@@ -38,6 +46,14 @@ def read_story(story: Story, problems: Problems) -> tuple[pd.DataFrame | None, l
                 "story.segments",
             )
     return segments, []
+
+
+def _cut(words: pd.DataFrame, cut: Cutting) -> pd.DataFrame:
+    if cut.by == "duration":
+        return cut_by_duration(words, cut.duration)
+    if cut.by == "sentence":
+        return cut_at_sentences(words, cut.min_duration, cut.max_duration)
+    return cut_at_pauses(words, cut.pause, cut.min_duration, cut.max_duration)
 
 
 def _unused_words_notes(segments: pd.DataFrame, words: pd.DataFrame) -> list[str]:

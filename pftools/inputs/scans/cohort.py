@@ -1,7 +1,7 @@
 """From a list of participants to scans in one space."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pftools.errors import InputError
 from pftools.inputs.participants import Participant
@@ -17,6 +17,7 @@ class Cohort:
     space: Space
     scans: list[Scan]
     notes: list[str]
+    steps: list[str] = field(default_factory=list)  # of preparation, as sentences for a paper
 
 
 def survey_cohort(
@@ -33,9 +34,19 @@ def survey_cohort(
         if scan_format is not formats[0]:
             raise InputError(f"{paths[0]} and {path} are different kinds of scan. Use one kind.")
     survey = formats[0].survey(paths, options)
-    tr, tr_notes = settle_tr(paths, survey.header_trs, tr)
+    inherited = {participant.path: participant.sidecars for participant in participants}
+    tr, tr_notes = settle_tr(paths, survey.header_trs, tr, inherited)
     scans = [
-        Scan(p.subject, p.group, p.path, tr, onset if p.onset is None else p.onset, lag, volumes)
+        Scan(
+            p.subject,
+            p.group,
+            p.path,
+            tr,
+            onset if p.onset is None else p.onset,
+            lag,
+            volumes,
+            p.confounds,
+        )
         for p, volumes in zip(participants, survey.volumes, strict=True)
     ]
     return Cohort(survey.space, scans, survey.notes + tr_notes)

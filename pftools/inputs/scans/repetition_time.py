@@ -2,8 +2,9 @@
 
 import json
 import math
+import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pftools.errors import InputError
@@ -15,16 +16,24 @@ _REMEDY = "Give the TR in seconds as `bold.tr`."
 
 
 def settle_tr(
-    paths: Sequence[Path], header_trs: Sequence[float | None], given: float | None
+    paths: Sequence[Path],
+    header_trs: Sequence[float | None],
+    given: float | None,
+    inherited: Mapping[Path, Sequence[Path]] | None = None,
 ) -> tuple[float, list[str]]:
-    """The TR that all scans share, and a note on each conflict between its sources."""
+    """The TR that all scans share, and a note on each conflict between its sources.
+
+    A scan's `inherited` sidecars are asked in turn where its own states no TR.
+    """
     problems = Problems()
     settled: dict[float, list[str]] = defaultdict(list)
     conflicts: dict[str, list[str]] = defaultdict(list)
     unstated = []
     for path, header_tr in zip(paths, header_trs, strict=True):
         with problems.catching():
-            trs = {"the study": given, "the sidecar": _sidecar_tr(path), "the header": header_tr}
+            sidecars = [_own_sidecar(path), *(inherited or {}).get(path, ())]
+            sidecar_tr = next((tr for tr in map(_sidecar_tr, sidecars) if tr is not None), None)
+            trs = {"the study": given, "the sidecar": sidecar_tr, "the header": header_tr}
             stated = [(source, tr) for source, tr in trs.items() if tr is not None]
             if not stated:
                 unstated.append(path.name)
@@ -62,8 +71,12 @@ def _same(one: float, other: float) -> bool:
     return math.isclose(one, other, rel_tol=1e-4)
 
 
-def _sidecar_tr(scan: Path) -> float | None:
-    sidecar = scan.with_name(scan.name.removesuffix(".gz")).with_suffix(".json")
+def _own_sidecar(scan: Path) -> Path:
+    stem = re.sub(r"(\.(func|[dp]tseries))?\.\w+$", "", scan.name.removesuffix(".gz"))
+    return scan.with_name(f"{stem}.json")
+
+
+def _sidecar_tr(sidecar: Path) -> float | None:
     if not (sidecar.exists() or sidecar.is_symlink()):
         return None
     with reading(sidecar, "a JSON sidecar", TypeError, AttributeError, RecursionError):

@@ -1,18 +1,35 @@
 """One subject's scan, and reading it onto the common time grid."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.interpolate import CubicSpline
 
 from pftools.errors import InputError
+from pftools.inputs.scans import nifti
+from pftools.inputs.scans.atlases import Parcellation
+from pftools.inputs.scans.cleaning import cleaning_operator
+from pftools.inputs.scans.confounds import read_confounds
 from pftools.inputs.scans.formats import files_of, format_of
-from pftools.spaces import Space
+from pftools.inputs.scans.smoothing import smooth_cortex
+from pftools.spaces import GrayordinateSpace, Space, SurfaceSpace, VolumeSpace
 
 # In volumes. Times this close are the same, whatever rounding did to a TR or an onset.
 GRID_TOLERANCE = 1e-3
 VOXELS_PER_STEP = 4096
+
+
+@dataclass(frozen=True)
+class Preparation:
+    smoothing: float = 0.0  # FWHM in mm
+    high_pass: float = 0.0  # Hz
+    confounds: tuple[str, ...] = ()  # selectors of columns
+
+    @property
+    def cleans(self) -> bool:
+        return bool(self.high_pass or self.confounds)
 
 
 @dataclass(frozen=True)
@@ -24,14 +41,18 @@ class Scan:
     onset: float  # seconds into the scan at which the story's clock reads 0
     lag: float
     volumes: int
+    confounds: Path | None = None
+    preparation: Preparation = Preparation()
+    parcellation: Parcellation | None = None
 
     @property
     def files(self) -> list[Path]:
-        return files_of(self.path)
+        regressed = [self.confounds] if self.confounds and self.preparation.confounds else []
+        return files_of(self.path) + regressed
 
-    def settings(self) -> dict[str, float]:
-        """With `files`, the space and the time grid: all that decides `read_scan`'s values."""
-        return {"tr": self.tr, "onset": self.onset, "lag": self.lag}
+    def settings(self) -> dict[str, Any]:
+        """With `files`, the spaces and the time grid: all that decides `read_scan`'s values."""
+        return {"tr": self.tr, "onset": self.onset, "lag": self.lag} | asdict(self.preparation)
 
     @property
     def start(self) -> float:
@@ -51,6 +72,7 @@ class Scan:
 def read_scan(scan: Scan, space: Space, time: np.ndarray) -> np.ndarray:
     """The signal at `time`, as C-contiguous (voxel, time) float32 with each voxel's mean removed.
 
+    The scan is smoothed, averaged into parcels and cleaned, where it asks for that.
     A flat voxel is exactly zero, and one with any NaN or infinity is all NaN. Volumes that lie
     between the grid's times are interpolated with a cubic spline.
     """
@@ -62,11 +84,17 @@ def read_scan(scan: Scan, space: Space, time: np.ndarray) -> np.ndarray:
         )
     positions = positions.clip(0, scan.volumes - 1)
     wanted = range(int(np.floor(positions.min())), int(np.ceil(positions.max())) + 1)
+    needed = range(scan.volumes) if scan.preparation.cleans else wanted
     with np.errstate(invalid="ignore", over="ignore"):
-        values = _read_without_level(scan, space, wanted)
+        values = _read_in_space(scan, space, needed)
+        # Cleaning, cutting to the story and interpolating are one linear map of the volumes.
+        operator = _cleaning(scan)[wanted.start : wanted.stop] if scan.preparation.cleans else None
         if not np.array_equal(positions, wanted):
-            spline = CubicSpline(np.array(wanted), np.eye(len(wanted)))
-            values = values @ spline(positions).T.astype(np.float32)
+            rows = np.eye(len(wanted)) if operator is None else operator
+            operator = CubicSpline(np.array(wanted), rows)(positions)
+        if operator is not None:
+            values = values @ operator.T.astype(np.float32)
+        values = np.ascontiguousarray(values)
         for first in range(0, len(values), VOXELS_PER_STEP):
             voxels = values[first : first + VOXELS_PER_STEP]
             mean = voxels.mean(axis=1, keepdims=True, dtype=np.float64)
@@ -74,15 +102,33 @@ def read_scan(scan: Scan, space: Space, time: np.ndarray) -> np.ndarray:
     return values
 
 
-def _read_without_level(scan: Scan, space: Space, wanted: range) -> np.ndarray:
-    """Subtract the first volume in float64, so that float32 is spent on the signal alone."""
-    values = np.empty((space.size, len(wanted)), dtype=np.float32)
-    filled = 0
-    for block in format_of(scan.path).read_blocks(scan.path, space, wanted):
+def _cleaning(scan: Scan) -> np.ndarray:
+    preparation, confounds = scan.preparation, None
+    if preparation.confounds and scan.confounds:
+        table = read_confounds(scan.confounds, preparation.confounds, scan.volumes)
+        confounds = None if table.empty else table.to_numpy()
+    return cleaning_operator(scan.volumes, scan.tr, preparation.high_pass, confounds)
+
+
+def _read_in_space(scan: Scan, space: Space, wanted: range) -> np.ndarray:
+    source, fwhm = (
+        scan.parcellation.source if scan.parcellation else space,
+        scan.preparation.smoothing,
+    )
+    if isinstance(source, VolumeSpace):  # smoothed as it is read, before it is masked
+        blocks = nifti.read_blocks(scan.path, source, wanted, fwhm)
+    else:
+        blocks = format_of(scan.path).read_blocks(scan.path, source, wanted)
+    # The first volume is subtracted in float64, so that float32 is spent on the signal alone.
+    values, filled = np.empty((len(wanted), source.size), dtype=np.float32), 0
+    for block in blocks:
         if filled == 0:
             level = block[0].copy()
-        values[:, filled : filled + len(block)] = (block - level).T
+        np.subtract(block, level, out=values[filled : filled + len(block)], casting="same_kind")
         filled += len(block)
     if filled != len(wanted):
         raise InputError(f"{scan.path} has changed since it was checked. Run the study again.")
-    return values
+    values = values.T
+    if fwhm and isinstance(source, SurfaceSpace | GrayordinateSpace):
+        values = smooth_cortex(values, source, fwhm)
+    return scan.parcellation.reduce(values) if scan.parcellation else values

@@ -1,10 +1,10 @@
-"""Gaussian smoothing of volumes, with the values of `nilearn.image.smooth_img`."""
+"""Gaussian smoothing, with the values of `nilearn.image.smooth_img`."""
 
 import numpy as np
 from nibabel.affines import voxel_sizes
 from scipy import ndimage
 
-from pftools.spaces import VolumeSpace
+from pftools.spaces import GrayordinateSpace, SurfaceSpace, VolumeSpace
 
 _FWHM_PER_SIGMA = np.sqrt(8 * np.log(2))
 
@@ -41,3 +41,37 @@ class VolumeSmoother:
         grid = (along_y @ grid).reshape(-1, grid.shape[2]) @ along_x.T
         smooth = grid.take(self.inside)
         return np.where(finite.T[self.mask], smooth, np.nan) if has_gaps else smooth
+
+
+def smooth_cortex(
+    values: np.ndarray, space: SurfaceSpace | GrayordinateSpace, fwhm: float
+) -> np.ndarray:
+    """Smooth (voxel, time) series that start at 0. Flat and missing ones stay as they are."""
+    usable = (np.isfinite(values).all(axis=1) & values.any(axis=1))[:, None]
+    smooth = np.where(usable, values, 0)
+    parts = [(space, np.arange(space.size))] if isinstance(space, SurfaceSpace) else space.parts()
+    for part, index in parts:
+        if isinstance(part, SurfaceSpace):
+            smooth[index] = _along_mesh(smooth[index], part, fwhm)
+            continue
+        smoother, grid = VolumeSmoother(part, fwhm), np.zeros(part.mask.shape, np.float32, "F")
+        for volume in smooth.T:
+            grid[part.mask] = volume[index]
+            volume[index] = smoother(grid.ravel("F"))
+    return np.where(usable, smooth, values)
+
+
+def _along_mesh(values: np.ndarray, space: SurfaceSpace, fwhm: float) -> np.ndarray:
+    from nilearn.image import smooth_img
+    from nilearn.surface import InMemoryMesh, SurfaceImage
+
+    assert space.mesh is not None
+    whole = np.zeros((len(space.mask), values.shape[1]), np.float32)
+    whole[space.mask] = values
+    faces = space.mesh.faces
+    for side, part in space.hemispheres():
+        own = faces[(faces[:, 0] >= part.start) & (faces[:, 0] < part.stop)] - part.start
+        mesh = InMemoryMesh(space.mesh.coordinates[part], own)
+        image = SurfaceImage({side: mesh}, {side: whole[part]})
+        whole[part] = smooth_img(image, fwhm).data.parts[side]
+    return whole[space.mask]

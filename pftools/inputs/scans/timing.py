@@ -75,7 +75,7 @@ def _refuse_short_scans(scans: Sequence[Scan], first: float, last: float) -> Non
         elif len(alike) == len(scans) or len(short) > 3:
             remedy = "Check `bold.onset`, `bold.tr`, and the `clock_offset` of the story's file."
         else:
-            remedy = "Correct the `onset` in the participants table, or delete the row."
+            remedy = "Correct that subject's onset, or list them under `bold.exclude`."
         problems.add(
             f"the scan of {listing((scan.subject for scan in alike), 5)} ({alike[0].path}, "
             f"{volumes} volumes) covers {start:.1f} to {end:.1f} s of the story, which runs from "

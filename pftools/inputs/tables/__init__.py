@@ -1,6 +1,6 @@
 """The one reader of tables, as programs, spreadsheets and people save them."""
 
 from pftools.inputs.tables.header import read_table
-from pftools.inputs.tables.table import MISSING, Table, column_key, is_number
+from pftools.inputs.tables.table import MISSING, Table, column_key, is_number, matches
 
-__all__ = ["MISSING", "Table", "column_key", "is_number", "read_table"]
+__all__ = ["MISSING", "Table", "column_key", "is_number", "matches", "read_table"]

@@ -21,6 +21,12 @@ def column_key(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", name.strip().lstrip("#").strip().casefold())
 
 
+def matches(selector: str, name: str) -> bool:
+    """Whether a name is the selector's, in which `*` stands for any characters."""
+    pattern = ".*".join(map(re.escape, re.split(r"\*+", column_key(selector))))
+    return bool(re.fullmatch(pattern, column_key(name)))
+
+
 def is_number(cell: str) -> bool:
     """Whether a cell belongs in a column of numbers, if only as a gap."""
     return bool(_NUMBER.fullmatch(cell)) or cell.casefold() in MISSING
@@ -42,6 +48,12 @@ class Table:
             if column_key(name) in keys:
                 return keys.index(column_key(name))
         return None
+
+    def matching(self, selector: str) -> list[int]:
+        columns = [column for column, name in enumerate(self.names) if matches(selector, name)]
+        for column in columns:
+            self.find(self.names[column])  # refuses a name that two columns share
+        return columns
 
     def require(self, *names: str, remedy: str = "Rename or add that column.") -> int:
         column = self.find(*names)

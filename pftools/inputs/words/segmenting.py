@@ -7,7 +7,10 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from pftools.errors import InputError
+
 _CLITIC = re.compile(r"['’](s|m|d|ll|re|ve)\W*|n['’]t\W*", re.IGNORECASE)
+_SENTENCE_END = re.compile(r"(?!(?:Mrs?|Ms|Dr|St|Prof|[A-HJ-Z])\.$).*[.!?…][\W]*")
 
 
 def join_clitics(words: pd.DataFrame) -> pd.DataFrame:
@@ -22,21 +25,53 @@ def join_clitics(words: pd.DataFrame) -> pd.DataFrame:
 def cut_at_pauses(
     words: pd.DataFrame, pause: float, min_duration: float, max_duration: float
 ) -> pd.DataFrame:
-    """Segments (`onset`, `offset`, `text`) that end wherever the speaker pauses for `pause` s.
+    """Segments (`onset`, `offset`, `text`) that end wherever the speaker pauses for `pause` s."""
+    words = join_clitics(words)
+    return _cut(words, _gaps(words)[1:-1] >= pause, min_duration, max_duration)
 
-    One shorter than `min_duration` joins its nearer neighbour, unless that would pass
+
+def cut_at_sentences(words: pd.DataFrame, min_duration: float, max_duration: float) -> pd.DataFrame:
+    words = join_clitics(words)
+    ends = np.array([bool(_SENTENCE_END.fullmatch(word)) for word in words["word"]])[:-1]
+    if ends.sum() < max(1, len(words) / 200):
+        raise InputError(
+            "the words have no punctuation that would end sentences. Cut them `by: pause` or "
+            "`by: duration`, or use the aligner's JSON, which keeps it."
+        )
+    return _cut(words, ends, min_duration, max_duration)
+
+
+def cut_by_duration(words: pd.DataFrame, duration: float) -> pd.DataFrame:
+    """The words whose midpoints share a window of this length, counted from the first word."""
+    words = join_clitics(words)
+    middle = (words["onset"] + words["offset"]).to_numpy() / 2 - words["onset"].min()
+    window = np.maximum.accumulate(np.round(middle / duration, 6) // 1)
+    return _cut(words, np.diff(window) > 0, 0, np.inf)
+
+
+def _gaps(words: pd.DataFrame) -> np.ndarray:
+    """The silence before each word, and after the last."""
+    between = words["onset"].to_numpy()[1:] - words["offset"].to_numpy()[:-1]
+    # Rounded so that the clock's offset and unit cannot decide a tie.
+    return np.r_[np.inf, between.round(6), np.inf]
+
+
+def _cut(
+    words: pd.DataFrame, ends: np.ndarray, min_duration: float, max_duration: float
+) -> pd.DataFrame:
+    """Cut after each word but the last that `ends` flags.
+
+    A segment shorter than `min_duration` joins its nearer neighbour, unless that would pass
     `max_duration`. One longer than `max_duration` is split at its longest pause.
     """
-    words = join_clitics(words)
     onset, offset = words["onset"].to_numpy(), words["offset"].to_numpy()
-    # Gaps are rounded so that the clock's offset and unit cannot decide a tie.
-    gap_before = np.r_[np.inf, np.round(onset[1:] - offset[:-1], 6), np.inf]
+    gap_before = _gaps(words)
 
     def duration(first: int, stop: int) -> float:
         return round(offset[stop - 1] - onset[first], 6)
 
     cuts = [0]
-    pending = np.flatnonzero(gap_before >= pause)[:0:-1].tolist()
+    pending = (np.flatnonzero(np.r_[ends, True]) + 1)[::-1].tolist()
     while pending:
         first, stop = cuts[-1], pending[-1]
         if stop - first > 1 and duration(first, stop) > max_duration:

@@ -4,13 +4,20 @@ kind: perspective
 output: results
 
 bold:
-  # Columns: participant_id, group, path, and optionally onset. Each path is a preprocessed 4-D
-  # NIfTI image, or a time x region matrix as text or .npy.
+  # Columns: participant_id, group, path, and optionally onset and confounds. Each path is a
+  # registered scan: NIfTI, GIFTI (either hemisphere), CIFTI, HDF5, or a time x region table.
+  # For a BIDS dataset, `pftools init --from DIR` writes this section.
   participants: participants.tsv
+  # exclude: [sub-07]   # IDs, or a file that lists them
   # mask: mask.nii.gz   # the voxels to analyse, on the scans' grid
+  # mesh: lh.pial       # for surfaces other than fsaverage5
+  # atlas: {path: atlas.nii.gz, labels: atlas.tsv}   # names the clusters
+  # smoothing: 6        # FWHM in mm
+  # high_pass: 0.008    # Hz
+  # confounds: [trans_x, trans_y, trans_z, rot_x, rot_y, rot_z]
   # tr: 1.5             # needed where the files do not state it
   onset: 0              # how far into the scan the story's clock reads 0; may be negative
-  lag: 4.5              # haemodynamic delay
+  lag: 4.5              # haemodynamic delay, or auto
 
 story:
   segments: segments.tsv   # columns: onset, offset, text
@@ -42,3 +49,4 @@ statistics:
   alpha: 0.05           # family-wise level of the maps
   selection_q: 0.01     # false discovery rate at which voxels count as stimulus-locked
   cluster_extent: 100   # smallest cluster reported, in cubic millimetres
+  cluster_area: 20      # the same on a surface, in square millimetres

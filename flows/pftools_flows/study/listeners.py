@@ -1,0 +1,103 @@
+"""From the `bold` section to scans that are ready to be read."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import pandas as pd
+
+from pftools.errors import InputError
+from pftools.inputs.audio import audio_envelope, word_envelope
+from pftools.inputs.bids.dataset import Query, find_participants
+from pftools.inputs.bids.runs import OWN_OPTIONS
+from pftools.inputs.exclusions import Exclusions
+from pftools.inputs.participants import Participant, read_participants
+from pftools.inputs.problems import Problems
+from pftools.inputs.scans.atlases import Parcellation, with_atlas
+from pftools.inputs.scans.cohort import Cohort, survey_cohort
+from pftools.inputs.scans.masks import GREY_MATTER
+from pftools.inputs.scans.preparation import prepare_cohort
+from pftools.inputs.scans.scan import Preparation
+from pftools.inputs.scans.survey import SpaceOptions
+from pftools.spaces import GrayordinateSpace, SurfaceSpace
+from pftools_flows.study.bold import Atlas, Bold
+from pftools_flows.study.model import AudioFile
+
+USUAL_LAG = 4.5
+
+
+def list_participants(bold: Bold, groups: Iterable[str]) -> tuple[list[Participant], list[str]]:
+    """Those who are not excluded, and any notes."""
+    exclusions = Exclusions(bold.exclude)
+    if bids := bold.bids:
+        entities = bids.model_dump(include=set(OWN_OPTIONS), exclude_none=True) | bids.entities
+        query = Query(bids.root, entities, bids.group, bids.event, own_onsets=not bold.has_onset)
+        return find_participants(query, exclusions, groups)
+    assert bold.participants is not None
+    listed = read_participants(bold.participants, groups)
+    kept, notes = exclusions.apply([(each.subject, each.path) for each in listed])
+    return [listed[index] for index in kept], notes
+
+
+def read_cohort(bold: Bold, participants: list[Participant], problems: Problems) -> Cohort | None:
+    """The scans as they would be prepared; with `lag: auto`, at the usual lag for now."""
+    cohort = None
+    with problems.catching("bold"):
+        options = SpaceOptions(bold.mask, bold.regions, bold.mesh, bold.grey_matter)
+        lag = USUAL_LAG if bold.lag == "auto" else bold.lag
+        cohort = survey_cohort(participants, options, bold.tr, bold.onset, lag)
+    if cohort is None:
+        return None
+    if bold.grey_matter:
+        step = f"Voxels were kept where MNI152's grey-matter probability is {GREY_MATTER} or more."
+        cohort = replace(cohort, steps=[step])
+    with problems.catching("bold"):
+        wanted = Preparation(bold.smoothing, bold.high_pass, tuple(bold.confounds or ()))
+        cohort = prepare_cohort(cohort, wanted)
+    space, has_clusters = cohort.space, not (bold.atlas and bold.atlas.parcels)
+    if isinstance(space, SurfaceSpace | GrayordinateSpace) and space.mesh is None:
+        has_cortex = isinstance(space, SurfaceSpace) or any(space.cortex_vertices)
+        if has_cortex and (has_clusters or bold.smoothing):
+            problems.add(
+                "is missing, and clusters and smoothing follow the mesh. Name the left pial or "
+                "midthickness surface of the scans' template, such as FreeSurfer's "
+                "fsaverage6/surf/lh.pial or TemplateFlow's tpl-fsLR_den-32k_hemi-L_midthickness"
+                ".surf.gii.",
+                "bold.mesh",
+            )
+    if bold.atlas:
+        with problems.catching("bold.atlas"):
+            cohort = _with_atlas(cohort, bold.atlas)
+    return cohort
+
+
+def _with_atlas(cohort: Cohort, atlas: Atlas) -> Cohort:
+    space, notes = with_atlas(cohort.space, atlas.path, atlas.labels)
+    cohort = replace(cohort, space=space, notes=cohort.notes + notes)
+    if not atlas.parcels:
+        return cohort
+    parcellation = Parcellation(space)
+    step = f"The signal was averaged in {parcellation.space.size} parcels of {atlas.path.name}."
+    scans = [replace(scan, parcellation=parcellation) for scan in cohort.scans]
+    return replace(cohort, space=parcellation.space, scans=scans, steps=[*cohort.steps, step])
+
+
+def with_estimated_lag(
+    cohort: Cohort, bold: Bold, audio: AudioFile | None, words: pd.DataFrame | None
+) -> Cohort:
+    # Imported here: scipy.signal would slow every other check down.
+    from pftools.inputs.scans.lag import auditory_voxels, estimate_lag
+
+    if audio:
+        sound = audio_envelope(audio.path, audio.clock_offset)
+    elif words is not None:
+        sound = word_envelope(words)
+    else:
+        raise InputError("`auto` needs `story.audio` or `story.words`. Give one, or seconds.")
+    auditory = auditory_voxels(cohort.space, bold.auditory)
+    found = estimate_lag(cohort.scans, cohort.space, auditory, sound)
+    step = (
+        f"The lag of {found.lag:g} s is that at which the mean auditory response of "
+        f"{found.subjects} listeners correlated best with {sound.name} (r = {found.r:.2f})."
+    )
+    scans = [replace(scan, lag=found.lag) for scan in cohort.scans]
+    return replace(cohort, scans=scans, steps=[*cohort.steps, step])

@@ -1,0 +1,1 @@
+"""BIDS datasets and their derivatives: which runs there are, and what is known of each."""

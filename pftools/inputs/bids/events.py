@@ -1,0 +1,39 @@
+"""When the story starts in each run, from `events.tsv`."""
+
+from pathlib import Path
+
+from pftools.errors import InputError
+from pftools.inputs.bids.names import applicable_files
+from pftools.inputs.bids.runs import Run
+from pftools.inputs.participants import name_key
+from pftools.inputs.problems import listing
+from pftools.inputs.tables import Table, read_table
+
+USUAL_EVENT = "story"
+
+
+def events_of(run: Run, root: Path) -> Table | None:
+    files = [
+        file
+        for folder in (run.pipeline, root)
+        for file in applicable_files(run.path, folder, "events.tsv")
+    ]
+    return read_table(files[0]) if files else None
+
+
+def story_onset(events: Table, event: str | None) -> float:
+    """The first onset of this `trial_type`; by default, of `story` or of the only event."""
+    onsets, column = events.numbers(events.require("onset")), events.find("trial_type")
+    if event is None and len(onsets) == 1:
+        return float(onsets[0])
+    kinds = [] if column is None else events.text(column, gaps=True)
+    rows = [
+        row for row, kind in enumerate(kinds) if name_key(kind) == name_key(event or USUAL_EVENT)
+    ]
+    if not rows:
+        raise InputError(
+            f"{events.path} has no trial_type {event or USUAL_EVENT!r}, but: "
+            f"{listing(dict.fromkeys(kinds)) or 'none'}. Name the one that starts the story as "
+            "`bold.bids.event`, or give everybody's `bold.onset` instead."
+        )
+    return float(onsets[rows].min())
