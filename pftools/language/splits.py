@@ -34,7 +34,8 @@ def make_tasks(
     settled = _settle_disputes(pd.concat(split.values()))
     tasks = {}
     for variant, documents in split.items():
-        documents["part"] = documents["rank"].map(settled).fillna(documents["part"])
+        own_parts = zip(documents["rank"], documents["part"], strict=True)
+        documents["part"] = [settled.get(rank, part) for rank, part in own_parts]
         kept = _cap_labels(documents, caps.get(variant))
         _check_classes(variant, kept, corpora[variant])
         tasks[variant] = kept[["text", "label", "target", "part"]].reset_index(drop=True)

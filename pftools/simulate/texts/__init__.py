@@ -22,7 +22,7 @@ DEMO_TRAINING: dict[str, Any] = {
     "max_epochs": 2,
 }
 
-_DOCUMENTS_PER_LABEL = 120
+_DOCUMENTS_PER_LABEL = 80
 
 
 def demo_story() -> list[str]:
