@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 os.environ.update(PREFECT_SERVER_ANALYTICS_ENABLED="false", DO_NOT_TRACK="1")
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # a test may import torch before pftools
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")

@@ -10,6 +10,7 @@ from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster
 from distributed.system import MEMORY_LIMIT
 
+from pftools.compute.placement import GPU
 from pftools_flows.settings import Settings
 
 _WORKER_MEMORY = 2 * 2**30
@@ -55,3 +56,26 @@ def connect(settings: Settings) -> Iterator[Client]:
         for name in os.environ.keys() - environment.keys():
             del os.environ[name]
         os.environ.update(environment)
+
+
+def visible_gpus() -> list[str]:
+    """This machine's GPUs, as CUDA_VISIBLE_DEVICES names them."""
+    import pftools.language  # noqa: F401  (it sets how torch's threads wait)
+
+    # isort: split
+    import torch
+
+    count = torch.cuda.device_count()
+    named = os.environ.get("CUDA_VISIBLE_DEVICES")
+    return named.split(",")[:count] if named else list(map(str, range(count)))
+
+
+def add_gpu_workers(client: Client, gpus: list[str]) -> None:
+    """Give a local cluster one more worker per GPU, which sees that GPU alone."""
+    cluster = client.cluster
+    for gpu in gpus:
+        own = {"resources": {GPU: 1}, "env": {"CUDA_VISIBLE_DEVICES": gpu}}
+        spec = cluster.new_spec | {"options": cluster.new_spec["options"] | own}
+        cluster.worker_spec.setdefault(f"gpu-{gpu}", spec)
+    cluster.scale(len(cluster.worker_spec))
+    client.wait_for_workers(len(cluster.worker_spec), timeout=300)

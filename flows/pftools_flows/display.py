@@ -46,3 +46,8 @@ def stage_row(title: str, note: str = "") -> Iterator[Progress]:
     bars.update(row, completed=1, total=1)
     if bars.disable:
         bars.console.print(f"{title}: {note or f'{bars.tasks[-1].elapsed:.0f} s'}", markup=False)
+
+
+def show_warning(message: str) -> None:
+    if bars := _BARS.get():
+        bars.console.print(f"Warning: {message}", style="yellow", markup=False)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,11 @@ from prefect.artifacts import create_progress_artifact, update_progress_artifact
 from prefect.cache_policies import NO_CACHE
 
 from pftools.compute.fanout import Execution
+from pftools.compute.placement import whole_device
 from pftools.compute.tasks import current_client
 from pftools.progress import Progress
 from pftools.store.stages import Cache, Jobs, Stage, Stored, ensure_all
-from pftools_flows.display import stage_row
+from pftools_flows.display import show_warning, stage_row
 from pftools_flows.settings import read_settings
 
 # The stage cache decides what runs again, so Prefect's own stays off.
@@ -41,14 +43,32 @@ class Run(ExitStack):
 
     def stages(self, title: str, jobs: Jobs) -> dict[str, Stored]:
         """Many small stages; the workers build those that the cache lacks."""
-        found = {name: stored for name, (stage, _) in jobs.items() if (stored := stage.find())}
-        if missing := {name: job for name, job in jobs.items() if name not in found}:
-            with self.reporting(title) as progress:
-                self._need_cluster()
-                found |= ensure_all(missing, progress)
-        else:
-            self.report_cached(title)
-        return {name: found[name] for name in jobs}
+
+        def build(missing: Jobs, progress: Progress) -> dict[str, Stored]:
+            self._need_cluster()
+            return ensure_all(missing, progress)
+
+        return self._complete(title, jobs, build)
+
+    def on_devices(self, title: str, jobs: Jobs) -> dict[str, Stored]:
+        """Stages that each fill a GPU or a machine. Their builders take `progress`."""
+
+        def build(missing: Jobs, progress: Progress) -> dict[str, Stored]:
+            if self._has_other_devices():
+                return ensure_all(missing, progress, **whole_device(current_client()))
+            whole = Execution(progress=progress)
+            return {
+                name: stage.ensure(
+                    partial(builder, progress=whole.share(at, len(missing)).progress)
+                )
+                for at, (name, (stage, builder)) in enumerate(missing.items())
+            }
+
+        return self._complete(title, jobs, build)
+
+    def warn(self, message: str) -> None:
+        get_run_logger().warning("%s", message)
+        show_warning(message)
 
     def fanned_out(self, progress: Progress) -> Execution:
         self._need_cluster()
@@ -75,6 +95,30 @@ class Run(ExitStack):
             yield progress
         update_progress_artifact(artifact, 100)
         get_run_logger().info("%s: computed in %.1f s.", title, time.monotonic() - started)
+
+    def _complete(
+        self, title: str, jobs: Jobs, build: Callable[[Jobs, Progress], dict[str, Stored]]
+    ) -> dict[str, Stored]:
+        found = {name: stored for name, (stage, _) in jobs.items() if (stored := stage.find())}
+        if missing := {name: job for name, job in jobs.items() if name not in found}:
+            with self.reporting(title) as progress:
+                found |= build(missing, progress)
+        else:
+            self.report_cached(title)
+        return {name: found[name] for name in jobs}
+
+    def _has_other_devices(self) -> bool:
+        """With one GPU or none, this process does as well as a worker, and can show progress."""
+        from pftools_flows.cluster import add_gpu_workers, visible_gpus
+
+        if self.settings.scheduler:
+            self._need_cluster()
+            return True
+        if self.settings.device or len(gpus := visible_gpus()) < 2:
+            return False
+        self._need_cluster()
+        add_gpu_workers(current_client(), gpus)
+        return True
 
     def _need_cluster(self) -> None:
         """Start it at first need, so that a run with nothing to compute starts none."""

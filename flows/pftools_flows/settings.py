@@ -18,6 +18,8 @@ class Settings(BaseSettings):
     workers: int | None = Field(None, ge=1)
     scheduler: str | None = None
     device: str | None = Field(None, pattern=r"^(cpu|cuda(:\d+)?)$")
+    frozen_cache: Path | None = None
+    frozen_cache_gb: float = Field(20, ge=0)
     statistics_device: str = Field("cpu", pattern=r"^(cpu|cuda(:\d+)?)$")
 
 

@@ -33,11 +33,14 @@ def parallelism() -> int:
 
 
 def run_tasks(
-    function: Callable[[Task], Result], tasks: Sequence[Task]
+    function: Callable[[Task], Result], tasks: Sequence[Task], **placement: Any
 ) -> Iterator[tuple[Task, Result]]:
-    """Yield each task with its result, in any order. A task may run twice, so keep it pure."""
+    """Yield each task with its result, in any order. A task may run twice, so keep it pure.
+
+    `placement` goes to Dask's `submit`.
+    """
     if client := current_client():
-        yield from _on_cluster(client, function, tasks)
+        yield from _on_cluster(client, function, tasks, placement)
     elif len(tasks) <= 1:
         yield from ((task, function(task)) for task in tasks)
     else:
@@ -50,11 +53,11 @@ def run_tasks(
 
 
 def _on_cluster(
-    client: Any, function: Callable[[Task], Result], tasks: Sequence[Task]
+    client: Any, function: Callable[[Task], Result], tasks: Sequence[Task], placement: dict
 ) -> Iterator[tuple[Task, Result]]:
     from distributed import as_completed
 
-    pending = {client.submit(function, task, pure=False): task for task in tasks}
+    pending = {client.submit(function, task, pure=False, **placement): task for task in tasks}
     try:
         for future in as_completed(list(pending)):
             result = future.result()

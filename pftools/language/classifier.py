@@ -1,7 +1,7 @@
 """The document classifier of Tikochinski et al., on the kept output of the frozen layers."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import nn
@@ -17,6 +17,7 @@ from pftools.language.windows import Windows, passes
 TOKENS_PER_PASS = {"cpu": 1024, "cuda": 16384}
 # Activations past this many passes of a batch are recomputed, so long documents fit in memory.
 PASSES_KEPT = 4
+_SMALLEST_PASS = 32
 
 
 class Head(nn.Module):
@@ -65,6 +66,7 @@ class Classifier(nn.Module):
         self.precision = precision
         self._cache = cache
         self._tokens_per_pass = TOKENS_PER_PASS[self.device.type]
+        self._passes_kept = PASSES_KEPT
         self.frozen_half = f"{base_identity} {len(encoder.frozen)} {self.device.type} {precision}"
 
     def forward(self, documents: Sequence[Windows]) -> torch.Tensor:
@@ -76,11 +78,22 @@ class Classifier(nn.Module):
             rows = states.split(lengths)
             for index, run in enumerate(passes(lengths, self._tokens_per_pass)):
                 arguments = torch.cat(rows[run]), lengths[run]
-                if index >= PASSES_KEPT and torch.is_grad_enabled():
+                if index >= self._passes_kept and torch.is_grad_enabled():
                     means.append(checkpoint(self._window_means, *arguments, use_reentrant=False))
                 else:
                     means.append(self._window_means(*arguments))
         return self.head(torch.cat(means), [len(windows) for windows in documents])
+
+    def within_memory(self, work: Callable[[], torch.Tensor]) -> torch.Tensor:
+        """Do `work` again in smaller passes while memory runs out. The batch stays whole."""
+        while True:
+            try:
+                return work()
+            except torch.OutOfMemoryError:
+                if self._tokens_per_pass <= _SMALLEST_PASS:
+                    raise
+            self._tokens_per_pass //= 2
+            self._passes_kept = 0
 
     def _window_means(self, states: torch.Tensor, lengths: list[int]) -> torch.Tensor:
         pretrained = self.encoder.pretrained

@@ -1,6 +1,6 @@
 """Fine-tune an encoder on a labelled corpus, and score fine-tuned models on each other's tasks."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from pftools.compute.devices import choose_device, exclusive_use, fastest_precision, seed_device
 from pftools.errors import InputError
+from pftools.language.card import model_card
 from pftools.language.classifier import Classifier, Head
 from pftools.language.encoder import split_encoder
 from pftools.language.frozen_cache import DEFAULT_CACHE_BYTES, FrozenCache
@@ -38,11 +39,12 @@ def finetune(
     base: str,
     documents: pd.DataFrame,
     settings: TrainingSettings,
-    output: Path,
+    output: Path | None,
     *,
     frozen_cache: Path,
     cache_bytes: int = DEFAULT_CACHE_BYTES,
     checkpoint: Path | None = None,
+    floors: Sequence[float] = (),
     device: str | None = None,
     progress: Progress = silent,
 ) -> TrainingRecord:
@@ -50,7 +52,8 @@ def finetune(
 
     `documents` has `text`, `target` and `part`, as `make_tasks` gives them; its test part is not
     read. `frozen_cache` is a folder that runs may share. With the folder `checkpoint`, a run that
-    was killed goes on from its last finished epoch.
+    was killed goes on from its last finished epoch. A trial of the search has no `output`, and
+    is pruned by `floors`.
     """
     train, dev = _part(documents, "train"), _part(documents, "dev")
     config = HeadConfig(base_identity=model_identity(base), settings=settings)
@@ -60,10 +63,14 @@ def finetune(
         seed_device(chosen, settings.seed)
         classifier = _classifier(base, config, FrozenCache(frozen_cache, cache_bytes), chosen)
         examples = [_examples(classifier, part, settings) for part in (train, dev)]
-        record = Training(classifier, examples[0], examples[1], settings).run(last_epoch, progress)
+        training = Training(classifier, examples[0], examples[1], settings)
+        record = training.run(last_epoch, progress, floors)
+    if output is not None:
         classifier.encoder.pretrained.save(output)
-    safetensors.torch.save_file(classifier.head.state_dict(), output / HEAD_WEIGHTS)
-    (output / HEAD_CONFIG).write_text(config.model_dump_json(indent=2))
+        safetensors.torch.save_file(classifier.head.state_dict(), output / HEAD_WEIGHTS)
+        (output / HEAD_CONFIG).write_text(config.model_dump_json(indent=2))
+        card = model_card(base, config.base_identity, documents, settings, record)
+        (output / "README.md").write_text(card, encoding="utf-8")
     if checkpoint is not None:
         for file in checkpoint.glob(f"{CHECKPOINT_FILE}*"):
             file.unlink(missing_ok=True)

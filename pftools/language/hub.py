@@ -4,6 +4,7 @@ import functools
 import hashlib
 import json
 from pathlib import Path
+from typing import Any
 
 from pftools.errors import InputError
 
@@ -46,6 +47,22 @@ def model_folder(name_or_folder: str | Path) -> Path:
     if Path(name).is_dir():
         return Path(name)
     return _downloaded_before(name) or _download(name)
+
+
+def model_config(name_or_folder: str, *, download: bool) -> dict[str, Any]:
+    """The model's config.json; empty for a model that is not at hand, unless it may be fetched."""
+    try:
+        local = Path(name_or_folder).is_dir()
+        found = (
+            model_folder(name_or_folder)
+            if local or download
+            else _downloaded_before(name_or_folder)
+        )
+    except ValueError:
+        if download:
+            raise
+        return {}  # `check_model` names the fault
+    return dict(json.loads((found / "config.json").read_bytes())) if found else {}
 
 
 def model_identity(name_or_folder: str | Path) -> str:

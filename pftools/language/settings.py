@@ -1,8 +1,10 @@
 """What a user may choose about fine-tuning. Imports no torch, so study files load quickly."""
 
-from typing import Self
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+_RESERVED = 3  # two of a window's tokens are special, and at least one must be new
 
 
 class TrainingSettings(BaseModel):
@@ -43,10 +45,50 @@ class TrainingSettings(BaseModel):
 
     @model_validator(mode="after")
     def _windows_advance(self) -> Self:
-        # Two of a window's tokens are special, and at least one must be new.
-        if self.overlap > self.window - 3:
+        if self.overlap > self.window - _RESERVED:
             raise ValueError(
                 f"overlap ({self.overlap}) leaves no new text in a window of {self.window} "
-                f"tokens; set overlap to {self.window - 3} or less, or widen the window"
+                f"tokens; set overlap to {self.window - _RESERVED} or less, or widen the window"
             )
         return self
+
+
+Sizes = Annotated[list[Annotated[int, Field(ge=1, le=65_536)]], Field(min_length=1, max_length=20)]
+
+
+class SearchSettings(BaseModel):
+    """The budget of the search, and the values that it tries: by default, the paper's."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    trials: int = Field(default=20, ge=1, le=1000)
+    window: list[Annotated[int, Field(ge=8)]] = Field([128, 256, 512], min_length=1, max_length=20)
+    overlap: list[Annotated[int, Field(ge=0)]] = Field([0, 32, 64, 128], max_length=20)
+    attention_size: Sizes = [64, 256, 512]
+    dense_size: Sizes = [32, 64, 128, 256]
+    learning_rate: list[Annotated[float, Field(gt=0)]] = Field(
+        [1e-3, 1e-4, 1e-5], min_length=1, max_length=20
+    )
+
+    def choices(self) -> dict[str, list[Any]]:
+        """A window and an overlap are one choice, because not all of them go together."""
+        windows = [(w, o) for w in self.window for o in self.overlap if o <= w - _RESERVED]
+        others = self.model_dump(include={"attention_size", "dense_size", "learning_rate"})
+        return {
+            name: sorted(set(values)) for name, values in ({"windows": windows} | others).items()
+        }
+
+    @model_validator(mode="after")
+    def _some_window_advances(self) -> Self:
+        if not self.choices()["windows"]:
+            raise ValueError("no overlap leaves new text in any window; add a smaller overlap")
+        return self
+
+
+def with_seed(variant: str, number: int) -> str:
+    """The name of a variant's model under its nth training seed."""
+    return variant if number == 1 else f"{variant}@{number}"
+
+
+def variant_of(model: str) -> str:
+    return model.partition("@")[0]

@@ -4,8 +4,9 @@ import hashlib
 import pickle
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,7 @@ class TrainingRecord(BaseModel):
     seconds: float = Field(description="Time spent in the epochs, before a resume too.")
     device: str = Field(description="cpu or cuda.")
     precision: str = Field(description="The type in which matrices were multiplied.")
+    pruned: bool = Field(default=False, description="Whether a search gave up on it early.")
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,8 @@ def accuracy(classifier: Classifier, examples: Examples, progress: Progress = si
     classifier.eval()
     correct = done = 0
     for documents, targets in examples.batches(np.arange(len(examples)), _SCORING_BATCH):
-        correct += int(((classifier(documents).cpu() > 0) == (targets > 0.5)).sum())
+        logits = classifier.within_memory(partial(classifier, documents))
+        correct += int(((logits.cpu() > 0) == (targets > 0.5)).sum())
         done += len(documents)
         progress(done, len(examples))
     return correct / examples.targets.numel()
@@ -91,12 +94,23 @@ class Training:
             precision=str(classifier.precision).removeprefix("torch."),
         )
 
-    def run(self, checkpoint: Path | None = None, progress: Progress = silent) -> TrainingRecord:
-        """Train until it stops helping. The file `checkpoint` is rewritten after each epoch."""
+    def run(
+        self,
+        checkpoint: Path | None = None,
+        progress: Progress = silent,
+        floors: Sequence[float] = (),
+    ) -> TrainingRecord:
+        """Train until it stops helping, or its best accuracy is below an epoch's entry of `floors`.
+
+        The file `checkpoint` is rewritten after each epoch.
+        """
         if checkpoint is not None:
             self._resume(checkpoint)
         while not self._finished():
             self._run_epoch(progress)
+            scores = self.record.dev_accuracy
+            if len(scores) <= len(floors) and not self._finished():
+                self.record.pruned = max(scores) < floors[len(scores) - 1]
             if checkpoint is not None and not self._finished():
                 self._save(checkpoint)
         self._classifier.load_state_dict(self._best_weights)
@@ -106,7 +120,8 @@ class Training:
     def _finished(self) -> bool:
         epochs = len(self.record.dev_accuracy)
         return (
-            epochs >= self._settings.max_epochs
+            self.record.pruned
+            or epochs >= self._settings.max_epochs
             or epochs - self.record.best_epoch >= self._settings.patience
             or 1.0 in self.record.dev_accuracy  # no later epoch could replace that one
         )
@@ -141,11 +156,15 @@ class Training:
         record.dev_accuracy.append(score)
         record.seconds += time.perf_counter() - started
 
-    def _step(self, documents: list[Windows], targets: torch.Tensor) -> torch.Tensor:
+    def _gradients(self, documents: list[Windows], targets: torch.Tensor) -> torch.Tensor:
+        self._optimizer.zero_grad()
         logits = self._classifier(documents)
         loss = torch.nn.functional.binary_cross_entropy_with_logits(logits, targets.to(logits))
-        self._optimizer.zero_grad()
         self._scaler.scale(loss).backward()
+        return loss
+
+    def _step(self, documents: list[Windows], targets: torch.Tensor) -> torch.Tensor:
+        loss = self._classifier.within_memory(partial(self._gradients, documents, targets))
         self._scaler.unscale_(self._optimizer)
         torch.nn.utils.clip_grad_norm_(self._classifier.parameters(), _MAX_GRADIENT_NORM)
         self._scaler.step(self._optimizer)

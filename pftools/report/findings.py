@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import xarray as xr
 
+from pftools.language.settings import variant_of
 from pftools.report.reading import CorrectedMap, Results, labels
 from pftools.report.wording import count, listing, number, p_value, percent, position
 
@@ -23,13 +24,14 @@ class Findings:
 
 def summarise(results: xr.DataTree) -> Findings:
     study = Results(results)
-    statements = [_selection, _finetuning, _study_maps, _ratings, _quiet_controls]
+    statements = [_selection, _finetuning, _study_maps, _ratings, _quiet_controls, _robustness]
     cautions = [
         _nothing_found,
         _subjects_left_out,
         _models_that_did_not_learn,
         _significant_controls,
         _controls_like_the_study,
+        _findings_that_vanish,
         _permutations,
     ]
     return Findings(
@@ -106,6 +108,26 @@ def _ratings(results: Results) -> Iterator[str]:
         )
 
 
+def _robustness(results: Results) -> Iterator[str]:
+    if "robustness" in results:
+        for row in results.frame("robustness", "check").itertuples():
+            least = results["robustness"]["map_r"].sel(check=row.check).min().item()
+            yield (
+                f"With {row.check}, the models' distance correlates with the study's at "
+                f"r = {number(row.distance_r)}, and the least similar map at r = {number(least)}."
+            )
+
+
+def _findings_that_vanish(results: Results) -> Iterator[str]:
+    if "robustness" not in results:
+        return
+    for label in labels(results["robustness"]["map"]):
+        own = results["robustness"].sel(map=label)
+        lost = labels(own["check"][own["overlap"] == 0])
+        if own["significant_in_study"] and lost:
+            yield f"No significant {results.unit} of {label} is found again with {listing(lost)}."
+
+
 def _control_outcomes(results: Results) -> dict[str, list[str]]:
     """For every control that was tested, the analyses in which it is significant."""
     tests = [
@@ -174,11 +196,11 @@ def _subjects_left_out(results: Results) -> Iterator[str]:
 def _models_that_did_not_learn(results: Results) -> Iterator[str]:
     if "finetuning" not in results:
         return
-    for task in labels(results["finetuning"]["task"]):
-        own = results["finetuning"].sel(model=task, task=task)
+    for model in labels(results["finetuning"]["model"]):
+        own = results["finetuning"].sel(model=model, task=variant_of(model))
         if not own["learned"]:
             yield (
-                f"The model {task} did not learn its task: {percent(own['accuracy'].item())} on "
+                f"The model {model} did not learn its task: {percent(own['accuracy'].item())} on "
                 f"{count(own['test_documents'].item(), 'test document')} is not reliably above "
                 f"chance ({percent(own['chance'].item())}), so it may not hold its perspective."
             )

@@ -76,6 +76,7 @@ def _selection(results: Results) -> Iterator[str]:
         f"It covers {count(sum(results.group_sizes.values()), 'listener')} ({groups}) and "
         f"{count(results.space.size, unit)}, each detrended and z-scored over the story."
     )
+    yield from results.tree.attrs.get("preparation", [])
     skip = settings["selection_skip"]
     yield (
         "Leave-one-out inter-subject correlation (ISC) was computed in each group"
@@ -100,11 +101,11 @@ def _models(results: Results) -> Iterator[str]:
             f"for each of {listing(labels(results['finetuning']['task']))}. The epoch with the "
             "best development accuracy was kept, and the classifier's head dropped."
         )
-        if training := models.get("training"):
-            settings = (f"{name.replace('_', ' ')} {value}" for name, value in _flatten(training))
-            yield f"The training settings were: {', '.join(settings)}."
-    else:
+        yield from _training(results)
+    elif not models.get("variants"):
         yield f"The model {models['base']} was used without fine-tuning."
+    if own := [name for name, each in models.get("variants", {}).items() if each.get("model")]:
+        yield f"{listing(own)} had been fine-tuned beforehand."
     yield (
         f"Each of the story's {count(results['story'].sizes['segment'], 'segment')} was embedded "
         "in the context of its neighbours, as the mean of the last layer over its own tokens. "
@@ -121,6 +122,26 @@ def _models(results: Results) -> Iterator[str]:
     if np.isfinite(kept).any():
         span = dict.fromkeys([percent(np.nanmin(kept)), percent(np.nanmax(kept))])
         yield f"The components kept {' to '.join(span)} of the variance."
+
+
+def _training(results: Results) -> Iterator[str]:
+    def phrase(settings: Mapping[str, Any]) -> str:
+        return ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in _flatten(settings))
+
+    models = results.study["models"]
+    training = models.get("training", {})
+    if "search" in results:
+        trials = results.frame("search", "trial")
+        searched = [name for name in training if name in trials]
+        training = {name: value for name, value in training.items() if name not in searched}
+        for row in trials[trials["chosen"]].to_dict("records"):
+            tried = count((trials["variant"] == row["variant"]).sum(), "trial")
+            chosen = phrase({name: row[name] for name in searched})
+            yield f"For {row['variant']}, development accuracy in {tried} chose {chosen}."
+    if training:
+        yield f"The training settings were: {phrase(training)}."
+    if models.get("seeds", 1) > 1:
+        yield f"Each variant was trained with {models['seeds']} seeds; the maps are the first's."
 
 
 def _tests(results: Results) -> Iterator[str]:
@@ -150,8 +171,8 @@ def _tests(results: Results) -> Iterator[str]:
         )
     if ran and not results.has_regions:
         yield (
-            "Significant voxels that share a face form a cluster, and clusters under "
-            f"{settings['cluster_extent']:g} mm³ were dropped."
+            f"Significant {results.unit}s that share a face or a mesh edge form a cluster, "
+            f"and clusters under {results.smallest_cluster} were dropped."
         )
 
 

@@ -11,7 +11,13 @@ from pftools.report.wording import number, p_value, percent
 
 
 def perspective_sections(results: Results) -> list[Section]:
-    of_models = {"distance": _series, "ratings": _ratings, "finetuning": _finetuning}
+    of_models = {
+        "distance": _series,
+        "ratings": _ratings,
+        "robustness": _robustness,
+        "finetuning": _finetuning,
+        "search": _search,
+    }
     return [
         selection_section(results),
         *analysis_sections(results),
@@ -89,6 +95,43 @@ def _finetuning(results: Results) -> Section:
     ]
     question = "Did each model learn its own task, and how does it do on the others?"
     return Section("Fine-tuning", question, [Block(table=table), Block(pictures=pictures)])
+
+
+def _search(results: Results) -> Section:
+    blocks = []
+    for variant, trials in results.frame("search", "trial").groupby("variant", sort=False):
+        rows = [
+            (
+                "chosen" if row.chosen else "pruned" if row.pruned else "finished",
+                *map(str, (row.window, row.overlap, row.attention_size, row.dense_size)),
+                f"{row.learning_rate:g}",
+                percent(row.dev_accuracy),
+            )
+            for row in trials.itertuples()
+        ]
+        header = ["Trial", "Window", "Overlap", "Attention", "Dense", "Rate", "Dev. accuracy"]
+        blocks.append(Block(str(variant), table=Table(header, rows), folded=True))
+    return Section("Search", "Which settings were tried? None saw the test documents.", blocks)
+
+
+def _robustness(results: Results) -> Section:
+    blocks = []
+    for check in labels(results["robustness"]["check"]):
+        own = results["robustness"].sel(check=check)
+        rows = [
+            (
+                row.Index,
+                number(row.map_r),
+                f"{row.significant_in_study:,}",
+                f"{row.significant:,}",
+                number(row.overlap),
+            )
+            for row in own.drop_dims("voxel").to_dataframe().itertuples()
+        ]
+        header = ["Map", "r with the study's", "Significant there", "Significant here", "Dice"]
+        caption = f"The model distances correlate at r = {number(own['distance_r'].item())}."
+        blocks.append(Block(f"With {check}", table=Table(header, rows, caption=caption)))
+    return Section("Robustness", "Do the maps depend on one run's noise, or one setting?", blocks)
 
 
 def _listeners(results: Results) -> Section:

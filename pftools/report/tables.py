@@ -16,6 +16,11 @@ def study_tables(results: Results) -> dict[str, pd.DataFrame]:
     if "finetuning" in results:
         accuracy = _long_form(results, "finetuning", "accuracy")
         tables["accuracy"] = accuracy.merge(results.frame("finetuning", "task"), on="task")
+    if "search" in results:
+        tables["search"] = results.frame("search", "trial")
+    if "robustness" in results:
+        summary = results["robustness"].drop_dims("voxel")
+        tables["robustness"] = summary.to_dataframe(["check", "map"]).reset_index()
     if "distance" in results:
         story = results.frame("story", "segment").assign(segment=lambda rows: np.arange(len(rows)))
         distances = _long_form(results, "distance", "model_distance")

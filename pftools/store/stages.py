@@ -106,19 +106,20 @@ class Cache:
         return str(self.stage("digests", 1, seen).ensure(read).info["sha256"])
 
 
-# Stages by name, each with what builds it.
-Jobs = Mapping[str, tuple[Stage, Builder]]
+# A stage and what builds it. A long builder also takes a `progress` argument.
+Job = tuple[Stage, Callable[..., dict[str, Any] | None]]
+Jobs = Mapping[str, Job]
 
 
-def ensure_all(jobs: Jobs, progress: Progress) -> dict[str, Stored]:
+def ensure_all(jobs: Jobs, progress: Progress, **placement: Any) -> dict[str, Stored]:
     """Build independent stages on the workers."""
     finished = {}
-    for (name, _), stored in run_tasks(_ensure, list(jobs.items())):
+    for (name, _), stored in run_tasks(_ensure, list(jobs.items()), **placement):
         finished[name] = stored
         progress(len(finished), len(jobs))
     return finished
 
 
-def _ensure(job: tuple[str, tuple[Stage, Builder]]) -> Stored:
+def _ensure(job: tuple[str, Job]) -> Stored:
     _, (stage, build) = job
     return stage.ensure(build)

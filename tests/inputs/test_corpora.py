@@ -1,3 +1,6 @@
+from functools import partial
+
+import pandas as pd
 import pytest
 
 from pftools import InputError
@@ -52,3 +55,19 @@ def test_impossible_labels(table, negative, message):
 def test_dialogue_is_no_mail_header():
     text = "Arthur: Is she there?\nLee: No.\n\nHe hung up."
     assert strip_mail_header(text) == text
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl", "parquet", "xlsx"])
+def test_every_kind_of_table_gives_the_same_corpus(tmp_path, suffix):
+    corpus = pd.DataFrame({"text": ['He said, "no".\n\nThen\tleft', "null"], "label": [1, 0]})
+    path = tmp_path / f"corpus.{suffix}"
+    writers = {
+        "csv": corpus.to_csv,
+        "tsv": partial(corpus.to_csv, sep="\t"),
+        "jsonl": partial(corpus.to_json, orient="records", lines=True),
+        "parquet": corpus.to_parquet,
+        "xlsx": corpus.to_excel,
+    }
+    writers[suffix](path)
+    read = CorpusReader().read([path], ["1"], ["0"])
+    assert read[["text", "target"]].to_numpy().tolist() == corpus.to_numpy().tolist()

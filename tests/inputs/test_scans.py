@@ -1,5 +1,4 @@
 import json
-import pickle
 import tracemalloc
 
 import nibabel as nib
@@ -10,65 +9,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pftools import InputError
-from pftools.inputs.participants import Participant
 from pftools.inputs.scans import Scan, read_scan
-from pftools.inputs.scans.cohort import survey_cohort
-from pftools.inputs.scans.survey import SpaceOptions
 from pftools.inputs.scans.timing import align_scans
+from tests.inputs import made_up
+from tests.inputs.made_up import AFFINE, centred, read_whole, survey
 
-AFFINE = np.diag([3.0, 3.0, 3.0, 1.0])
 SIGNAL = np.random.default_rng(0).normal(size=(4, 3, 2, 50))
 MATRIX = SIGNAL.reshape(24, 50).T
 NAMES = [f"r{number}" for number in range(24)]
 
 
-def save(path, values=SIGNAL, affine=AFFINE, tr=1.5, unit="sec", kind=nib.Nifti1Image):
-    image = kind(values, affine)
-    image.header["pixdim"][4] = tr
-    image.header.set_xyzt_units("mm", unit)
-    nib.save(image, path)
-    return path
-
-
-def survey(*paths, tr=None, **options):
-    participants = [Participant(f"s{n}", "all", path, None) for n, path in enumerate(paths)]
-    return survey_cohort(participants, SpaceOptions(**options), tr, onset=0, lag=0)
-
-
-def read_whole(cohort, index=0):
-    scan = pickle.loads(pickle.dumps(cohort.scans[index]))
-    return read_scan(scan, cohort.space, (np.arange(scan.volumes) + 0.5) * scan.tr)
-
-
-def centred(values):
-    values = values.reshape(-1, values.shape[-1]).astype(np.float64)
-    return values - values.mean(axis=1, keepdims=True)
-
-
-WRITERS = {
-    "a.nii": lambda path: save(path, SIGNAL + 1e4),
-    "a.nii.gz": lambda path: save(path, SIGNAL + 1e4),
-    "two.nii.gz": lambda path: save(path, SIGNAL + 1e4, kind=nib.Nifti2Image),
-    "a.npy": lambda path: np.save(path, MATRIX + 1e4),
-    "a.txt": lambda path: np.savetxt(path, MATRIX + 1e4),
-    "commented.1D": lambda path: np.savetxt(path, MATRIX + 1e4, header="made by a script"),
-    "header.tsv": lambda path: pd.DataFrame(MATRIX, columns=NAMES).to_csv(
-        path, sep="\t", index=False
-    ),
-    "pandas.csv": lambda path: pd.DataFrame(MATRIX).to_csv(path),
-    "german.csv": lambda path: pd.DataFrame(MATRIX).to_csv(
-        path, sep=";", decimal=",", index=False, header=False
-    ),
-}
-
-
-@pytest.mark.parametrize("name", WRITERS)
-def test_every_format_gives_the_signal_at_full_precision(tmp_path, name):
-    WRITERS[name](tmp_path / name)
-    values = read_whole(survey(tmp_path / name, tr=1.5))
-    assert values.dtype == np.float32
-    assert values.flags.c_contiguous
-    np.testing.assert_allclose(values, centred(SIGNAL), atol=1e-6)
+def save(path, values=SIGNAL, *arguments, **options):
+    return made_up.save(path, values, *arguments, **options)
 
 
 @pytest.mark.parametrize(("slope", "scale"), [(0, 1), (np.nan, 1), (0.25, 0.25)])

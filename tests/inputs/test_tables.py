@@ -105,3 +105,11 @@ def test_missing_files_say_what_to_do(tmp_path):
 
 def test_windows_paths(tmp_path):
     assert resolve_path(r"bold\sub-01.nii", tmp_path) == tmp_path / "bold" / "sub-01.nii"
+
+
+@pytest.mark.parametrize("text", ["×", "−1,2", "2×3 −", "“é”", "charset=cp1252 é"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_short_texts_keep_their_signs(tmp_path, text, encoding):
+    content = text.encode(encoding, errors="ignore")
+    (tmp_path / "a.txt").write_bytes(content)
+    assert read_text(tmp_path / "a.txt") == content.decode(encoding)

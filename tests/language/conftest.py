@@ -1,6 +1,3 @@
-import pftools.language  # noqa: F401  (it sets how torch's threads wait, so it goes first)
-
-# isort: split
 import pytest
 import torch
 from transformers import AutoConfig, AutoModel, AutoTokenizer

@@ -155,6 +155,7 @@ def made_up_results(
         "selection_q": 0.01,
         "selection_skip": 40.0,
         "cluster_extent": 1000.0,
+        "cluster_area": 20.0,
     }
     attrs = {
         "kind": "perspective",

@@ -1,7 +1,8 @@
 """Tasks that read the scans and fan the statistics out over the cluster."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -11,12 +12,14 @@ from pftools.errors import InputError
 from pftools.perspective.ingestion import extraction_jobs, ingestion_jobs
 from pftools.perspective.intersubject import select_voxels
 from pftools.perspective.listeners import Listeners
+from pftools.perspective.model_stages import read_embeddings
+from pftools.perspective.robustness import robustness_node
 from pftools.perspective.study import StudyTests, on_full_axis
 from pftools.progress import Progress
 from pftools.store.nodes import read_nodes, write_tree
 from pftools.store.series import StoredSeries
 from pftools.store.stages import Stored
-from pftools_flows.perspective.models import read_embeddings
+from pftools_flows.perspective.designs import Design
 from pftools_flows.run import Run, stage_task
 from pftools_flows.study import Plan
 
@@ -82,51 +85,75 @@ def gather_selected(run: Run, series: Mapping[str, Stored], isc: Stored) -> dict
 
 @stage_task
 def test_voxels(
-    run: Run, plan: Plan, node: str, series: Mapping[str, Stored], isc: Stored, embeddings: Stored
+    run: Run,
+    plan: Plan,
+    node: str,
+    design: Design,
+    series: Mapping[str, Stored],
+    isc: Stored,
+    embeddings: Stored,
 ) -> Stored:
+    voxels = _selected(isc)
+
     def test(tests: StudyTests, progress: Progress) -> xr.Dataset:
-        listeners = _listeners(plan, series, _selected(isc))
-        maps = getattr(tests, node)(listeners, run.fanned_out(progress))
+        maps = getattr(tests, node)(_listeners(plan, series, voxels), run.fanned_out(progress))
         return on_full_axis(maps, plan.space.size)
 
-    inputs = [series, _membership(plan, series), _selected(isc)]
-    return _study_test(run, plan, TITLES[node], node, embeddings, inputs, test)
+    inputs = [series, _membership(plan, series), voxels]
+    return _study_test(run, plan, node, design, embeddings, inputs, test)
 
 
 @stage_task
-def test_ratings(run: Run, plan: Plan, embeddings: Stored) -> Stored:
+def test_ratings(run: Run, plan: Plan, design: Design, embeddings: Stored) -> Stored:
     ratings = plan.ratings
     assert ratings is not None
     inputs = [ratings.to_numpy()]
     return _study_test(
-        run, plan, "Ratings", "ratings", embeddings, inputs, lambda tests, _: tests.ratings(ratings)
+        run, plan, "ratings", design, embeddings, inputs, lambda tests, _: tests.ratings(ratings)
     )
+
+
+@stage_task
+def compare_checks(
+    run: Run, plan: Plan, own: Sequence[Stored], checks: Mapping[str, Sequence[Stored]]
+) -> Stored:
+    alpha = plan.study.statistics.alpha
+
+    def read(stages: Sequence[Stored]) -> dict[str, xr.Dataset]:
+        return read_nodes(*(stage.folder for stage in stages))
+
+    def build(folder: Path, _: Progress) -> None:
+        repeated = {name: read(stages) for name, stages in checks.items()}
+        write_tree(folder, {"robustness": robustness_node(read(own), repeated, alpha)})
+
+    stage = run.cache.stage("robustness", 1, [own, checks, alpha])
+    return run.stage("Compare the checks", stage, build)
 
 
 def _study_test(
     run: Run,
     plan: Plan,
-    title: str,
     node: str,
+    design: Design,
     embeddings: Stored,
     inputs: list,
     test: Callable[[StudyTests, Progress], xr.Dataset],
 ) -> Stored:
-    study = plan.study
-    design = {
-        "groups": plan.groups,
-        "controls": [] if node == "group_encoding" else study.controls,
-        "components": study.models.components,
-        "permutations": study.statistics.permutations,
-        "seed": study.statistics.seed,
+    options: dict[str, Any] = {
+        "groups": design.groups,
+        "controls": [] if node == "group_encoding" else design.controls,
+        "components": design.components,
+        "permutations": plan.study.statistics.permutations,
+        "seed": plan.study.statistics.seed,
     }
 
     def build(folder: Path, progress: Progress) -> None:
-        tests = StudyTests(plan.segments, read_embeddings(embeddings), **design)
+        tests = StudyTests(plan.segments, read_embeddings(embeddings), **options)
         write_tree(folder, {node: test(tests, progress)})
 
     times = plan.segments[["onset", "offset"]].to_numpy()
-    return run.stage(title, run.cache.stage(node, 1, [*inputs, embeddings, times, design]), build)
+    title = ", ".join(filter(None, [TITLES.get(node, node.capitalize()), design.name]))
+    return run.stage(title, run.cache.stage(node, 1, [*inputs, embeddings, times, options]), build)
 
 
 def _selected(isc: Stored) -> np.ndarray:

@@ -6,9 +6,10 @@ from prefect import flow
 
 from pftools.inputs.corpora import CorpusReader
 from pftools.inputs.problems import Problems
+from pftools.perspective.model_stages import read_embeddings
 from pftools.simulate.demo import demo_segments, write_listeners
-from pftools_flows.perspective.flow import fine_tune_variants, perspective_study
-from pftools_flows.perspective.models import embed_story, read_embeddings
+from pftools_flows.perspective.flow import perspective_study
+from pftools_flows.perspective.models import embed_story, fine_tune
 from pftools_flows.run import Run
 from pftools_flows.study import load_study
 from pftools_flows.study.variants import read_tasks
@@ -22,7 +23,7 @@ def perspective_demo(study_file: str, seed: int = 0) -> str:
     tasks = read_tasks(study.models, CorpusReader(), problems)
     problems.raise_any(study_file)
     with Run(study.cache) as run:
-        trained = fine_tune_variants(run, study.models, tasks)
+        trained = fine_tune(run, study.models, tasks)
         embeddings = embed_story(run, study.models, trained, demo_segments())
         with run.reporting("Simulate the listeners") as progress:
             write_listeners(Path(study_file).parent, read_embeddings(embeddings), seed, progress)

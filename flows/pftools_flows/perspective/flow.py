@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping
 
-import pandas as pd
 from prefect import flow, get_run_logger
 
+from pftools.inputs.problems import Problems
 from pftools.store.stages import Stored
 from pftools_flows.perspective import brains, models
+from pftools_flows.perspective.designs import Design, check_designs, study_design
 from pftools_flows.perspective.publishing import publish_results
 from pftools_flows.run import Run
-from pftools_flows.study import load_study, plan_study
-from pftools_flows.study.variants import Models
+from pftools_flows.study import Plan
+from pftools_flows.study.loading import load_study
+from pftools_flows.study.planning import plan_study
+from pftools_flows.study.variants import check_sizes
 
 
 @flow(name="perspective-study")
@@ -18,6 +21,9 @@ def perspective_study(study_file: str) -> str:
     """Run or resume the study in a file, and return its output folder."""
     plan = plan_study(load_study(study_file))
     study = plan.study
+    problems = Problems()
+    check_sizes(study.models, problems, download=True)
+    problems.raise_any(study_file)
     for note in plan.notes:
         get_run_logger().warning("%s", note)
     with Run(study.cache) as run:
@@ -25,27 +31,42 @@ def perspective_study(study_file: str) -> str:
         everybody = brains.read_scans(run, plan)
         series = brains.with_data(plan, everybody)
 
-        trained = fine_tune_variants(run, study.models, plan.tasks)
+        trained, stages = _make_models(run, plan)
         embeddings = models.embed_story(run, study.models, trained, plan.segments)
-        stages = [embeddings]
-        if trained:
-            stages.append(models.score_models(run, study.models, trained, plan.tasks))
 
         isc = brains.select_locked_voxels(run, plan, series)
         selected = brains.gather_selected(run, series, isc)
-        stages.append(isc)
-        for node in brains.TITLES if trained else ["group_encoding"]:
-            test = brains.test_voxels.with_options(name=node)
-            stages.append(test(run, plan, node, selected, isc, embeddings))
-        if trained and plan.ratings is not None:
-            stages.append(brains.test_ratings(run, plan, embeddings))
+        stages += [embeddings, isc, *_test_models(run, plan, selected, isc, embeddings)]
 
         publish_results(run, plan, everybody, trained, stages)
     return str(study.output)
 
 
-def fine_tune_variants(
-    run: Run, settings: Models, tasks: Mapping[str, pd.DataFrame]
-) -> dict[str, Stored]:
-    task = models.fine_tune.with_options(task_run_name="fine-tune {name}")
-    return {name: task(run, settings, name, documents) for name, documents in tasks.items()}
+def _make_models(run: Run, plan: Plan) -> tuple[dict[str, Stored], list[Stored]]:
+    """The fine-tuned models, and the stages that describe them."""
+    if not plan.tasks:
+        return {}, []
+    settings = plan.study.models
+    search = models.search_settings(run, settings, plan.tasks) if settings.search else None
+    trained = models.fine_tune(run, settings, plan.tasks, search)
+    scores = models.score_models(run, settings, trained, plan.tasks)
+    return trained, [scores, search] if search else [scores]
+
+
+def _test_models(
+    run: Run, plan: Plan, series: Mapping[str, Stored], isc: Stored, embeddings: Stored
+) -> list[Stored]:
+    def test(node: str, design: Design) -> Stored:
+        task = brains.test_voxels.with_options(name=node)
+        return task(run, plan, node, design, series, isc, embeddings)
+
+    design = study_design(plan)
+    if not plan.study.models.variants:
+        return [test("group_encoding", design)]
+    stages = [test(node, design) for node in brains.TITLES]
+    if checks := check_designs(plan):
+        repeated = {check.name: [test(node, check) for node in brains.TITLES] for check in checks}
+        stages.append(brains.compare_checks(run, plan, stages, repeated))
+    if plan.ratings is not None:
+        stages.append(brains.test_ratings(run, plan, design, embeddings))
+    return stages

@@ -1,92 +1,98 @@
-"""Tasks that make and read language models. They import torch only when they have work to do."""
+"""Tasks that make and read language models."""
 
 from collections.abc import Mapping
+from itertools import count
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
-import xarray as xr
 
-from pftools.language.hub import model_identity
-from pftools.perspective.accuracy import finetuning_node
-from pftools.perspective.embeddings import embed_segments
-from pftools.progress import Progress
-from pftools.store.nodes import read_nodes, write_tree
-from pftools.store.stages import Stored, digest
+from pftools.language.settings import TrainingSettings, with_seed
+from pftools.perspective.accuracy import search_node
+from pftools.perspective.model_stages import ModelStages
+from pftools.store.nodes import write_tree
+from pftools.store.stages import Stored
 from pftools_flows.run import Run, stage_task
-from pftools_flows.study import BASE_MODEL
-from pftools_flows.study.variants import Models
+from pftools_flows.study.variants import BASE_MODEL, Models
+
+Tasks = Mapping[str, pd.DataFrame]
 
 
 @stage_task
-def fine_tune(run: Run, models: Models, name: str, documents: pd.DataFrame) -> Stored:
-    seen = documents[documents["part"] != "test"]
-    inputs = [model_identity(models.base), models.training.model_dump(), _digest(seen)]
-    stage = run.cache.stage("finetune", 1, inputs)
+def search_settings(run: Run, models: Models, tasks: Tasks) -> Stored:
+    """Every variant's search, a round at a time. Finished trials are stages, so it resumes."""
+    from pftools.language.search import Outcome, Search
 
-    def build(folder: Path, progress: Progress) -> dict[str, Any]:
-        from pftools.language.finetune import finetune
+    assert models.search is not None
+    stages = _stages(run, models)
+    searches = {name: Search(models.training, models.search) for name in tasks}
+    for round_number in count(1):
+        trials = {
+            f"{name} {number}": (name, trial)
+            for name, search in searches.items()
+            for number, trial in enumerate(search.ask())
+        }
+        if not trials:
+            break
+        # Trials with the same windows follow each other, while the frozen output is at hand.
+        order = sorted(trials, key=lambda job: _windows(trials[job][1].settings))
+        jobs = {
+            job: stages.training(tasks[name], trial.settings, trial.floors)
+            for job in order
+            for name, trial in [trials[job]]
+        }
+        finished = run.on_devices(f"Search, round {round_number}", jobs)
+        for job, (name, trial) in trials.items():
+            record = finished[job].info
+            searches[name].tell([Outcome(trial.settings, record["dev_accuracy"], record["pruned"])])
+    node = search_node(searches)
 
-        return finetune(
-            models.base,
-            documents,
-            models.training,
-            folder,
-            frozen_cache=run.cache.root / "frozen",
-            checkpoint=stage.scratch,
-            device=run.settings.device,
-            progress=progress,
-        ).model_dump()
+    def keep(folder: Path) -> dict[str, dict]:
+        write_tree(folder, {"search": node})
+        return {name: search.best.settings.model_dump() for name, search in searches.items()}
 
-    return run.stage(f"Fine-tune {name}", stage, build)
+    return run.cache.stage("search", 1, [node.to_dict(), models.training.model_dump()]).ensure(keep)
 
 
 @stage_task
-def score_models(
-    run: Run, models: Models, trained: Mapping[str, Stored], tasks: Mapping[str, pd.DataFrame]
-) -> Stored:
-    def build(folder: Path, progress: Progress) -> None:
-        from pftools.language.finetune import score_tasks
+def fine_tune(
+    run: Run, models: Models, tasks: Tasks, search: Stored | None = None
+) -> dict[str, Stored]:
+    """A model per variant and training seed."""
+    stages, jobs = _stages(run, models), {}
+    for name, documents in tasks.items():
+        settings = TrainingSettings(**search.info[name]) if search else models.training
+        for number in range(1, models.seeds + 1):
+            seeded = settings.model_copy(update={"seed": settings.seed + number - 1})
+            jobs[with_seed(name, number)] = stages.training(documents, seeded)
+    return run.on_devices("Fine-tune the models", jobs)
 
-        accuracy = score_tasks(
-            {name: stored.folder for name, stored in trained.items()},
-            tasks,
-            models.base,
-            frozen_cache=run.cache.root / "frozen",
-            device=run.settings.device,
-            progress=progress,
+
+@stage_task
+def score_models(run: Run, models: Models, trained: Mapping[str, Stored], tasks: Tasks) -> Stored:
+    job = _stages(run, models).scoring(trained, tasks)
+    scores = run.on_devices("Score the models", {"": job})[""]
+    for name, accuracy in scores.info["not_learned"].items():
+        run.warn(
+            f"The model {name} did not learn its task (test accuracy {accuracy:.1%}), so no result"
+            " that uses it says anything about its perspective."
         )
-        records = {name: stored.info for name, stored in trained.items()}
-        write_tree(folder, {"finetuning": finetuning_node(accuracy, tasks, records)})
-
-    inputs = [trained, {name: _digest(documents) for name, documents in tasks.items()}]
-    return run.stage("Score the models", run.cache.stage("scores", 1, inputs), build)
+    return scores
 
 
 @stage_task
 def embed_story(
     run: Run, models: Models, trained: Mapping[str, Stored], segments: pd.DataFrame
 ) -> Stored:
-    """The segments as the base model and each variant read them."""
-    sources = {BASE_MODEL: models.base, **{name: one.folder for name, one in trained.items()}}
-
-    def build(folder: Path, progress: Progress) -> None:
-        embeddings = []
-        for source in sources.values():
-            embeddings.append(embed_segments(source, segments, device=run.settings.device))
-            progress(len(embeddings), len(sources))
-        stacked = xr.concat(embeddings, "model").assign_coords(model=list(sources))
-        node = stacked.rename(component="unit").to_dataset(name="embedding")
-        write_tree(folder, {"embeddings": node})
-
-    inputs = [model_identity(models.base), trained, list(segments["text"])]
-    return run.stage("Embed the story", run.cache.stage("embeddings", 1, inputs), build)
+    sources: dict[str, str | Stored] = {BASE_MODEL: models.base, **models.ready_made, **trained}
+    job = _stages(run, models).embedding(sources, segments)
+    return run.on_devices("Embed the story", {"": job})[""]
 
 
-def read_embeddings(stored: Stored) -> dict[str, xr.DataArray]:
-    stacked = read_nodes(stored.folder)["embeddings"]["embedding"].rename(unit="component")
-    return {str(one["model"].item()): one.drop_vars("model") for one in stacked}
+def _windows(settings: TrainingSettings) -> tuple[int, int]:
+    return settings.window, settings.overlap
 
 
-def _digest(documents: pd.DataFrame) -> str:
-    return digest(documents[["text", "target", "part"]].to_dict("list"))
+def _stages(run: Run, models: Models) -> ModelStages:
+    operator = run.settings
+    limit = int(operator.frozen_cache_gb * 2**30)
+    return ModelStages(run.cache, models.base, operator.device, operator.frozen_cache, limit)

@@ -1,15 +1,15 @@
 """The `models` section of a perspective study, and the documents of its variants."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
 import pandas as pd
-from pydantic import AfterValidator, Field, ValidationInfo, field_validator
+from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
 from pftools.inputs.corpora import CorpusReader
 from pftools.inputs.files import resolve_path
 from pftools.inputs.problems import Problems
-from pftools.language.hub import check_model
-from pftools.language.settings import TrainingSettings
+from pftools.language.hub import check_model, model_config
+from pftools.language.settings import SearchSettings, TrainingSettings
 from pftools.language.splits import make_tasks
 from pftools_flows.study.fields import (
     FolderName,
@@ -29,36 +29,93 @@ def _unreserved(name: str) -> str:
     return name
 
 
+def _resolve_folder(model: str, info: ValidationInfo) -> str:
+    folder = resolve_path(model, source_of(info).parent)
+    return str(folder) if model.startswith((".", "/", "~")) or folder.is_dir() else model
+
+
+ModelName = Annotated[Text, AfterValidator(_resolve_folder)]
+Components = Annotated[int, Field(ge=2, le=1024)]
+
+
 class Variant(Section):
-    corpus: StudyPaths
-    positive: Texts
-    negative: Texts
+    corpus: StudyPaths = Field(default_factory=list)
+    positive: Texts = Field(default_factory=list)
+    negative: Texts = Field(default_factory=list)
     max_per_label: int | None = Field(None, ge=1)
+    model: ModelName | None = None
+
+    @model_validator(mode="after")
+    def _trained_or_ready_made(self) -> Self:
+        if self.model and (others := sorted(self.model_fields_set - {"model"})):
+            raise ValueError(f"a ready `model` is not trained. Remove it, or {', '.join(others)}")
+        absent = [name for name in ("corpus", "positive", "negative") if not getattr(self, name)]
+        if absent and not self.model:
+            raise ValueError(f"lacks {', '.join(absent)}. Add that, or give a ready `model`")
+        return self
 
 
 class Models(Section):
-    base: Text = "google-bert/bert-base-uncased"
+    base: ModelName = "google-bert/bert-base-uncased"
     variants: dict[Annotated[FolderName, AfterValidator(_unreserved)], Variant] = Field(
         default_factory=dict, max_length=100
     )
-    components: int = Field(32, ge=2, le=1024)
+    components: Components = 32
+    component_sweep: list[Components] = Field(default_factory=list, max_length=100)
+    seeds: int = Field(1, ge=1, le=20)
     training: TrainingSettings = Field(default_factory=TrainingSettings)
+    search: SearchSettings | None = None
 
-    @field_validator("base")
-    @classmethod
-    def _resolve_folder(cls, base: str, info: ValidationInfo) -> str:
-        folder = resolve_path(base, source_of(info).parent)
-        return str(folder) if base.startswith((".", "/", "~")) or folder.is_dir() else base
+    @property
+    def ready_made(self) -> dict[str, str]:
+        """The variants that the user fine-tuned, by name."""
+        return {name: variant.model for name, variant in self.variants.items() if variant.model}
+
+    @property
+    def most_components(self) -> int:
+        return max([self.components, *self.component_sweep])
 
 
 def read_tasks(models: Models, reader: CorpusReader, problems: Problems) -> dict[str, pd.DataFrame]:
+    """The split documents of each variant that is to be trained."""
     with problems.catching("models.base"):
         check_model(models.base)
     corpora, tasks = {}, {}
     for name, variant in models.variants.items():
         with problems.catching(f"models.variants.{name}"):
-            corpora[name] = reader.read(variant.corpus, variant.positive, variant.negative)
+            if variant.model:
+                check_model(variant.model)
+            else:
+                corpora[name] = reader.read(variant.corpus, variant.positive, variant.negative)
     with problems.catching("models.variants"):
         caps = {name: models.variants[name].max_per_label for name in corpora}
         tasks = make_tasks(corpora, caps, models.training.seed)
+    check_sizes(models, problems, download=False)
     return tasks
+
+
+def check_sizes(models: Models, problems: Problems, *, download: bool) -> None:
+    """Refuse what the models are too small for. Without `download`, only those at hand count."""
+    with problems.catching("models"):
+        base = model_config(models.base, download=download)
+        width, longest = (
+            base.get("hidden_size", base.get("dim")),
+            base.get("max_position_embeddings"),
+        )
+        if width and models.most_components > width:
+            problems.add(f"is more than the model's {width} units. Use fewer.", "models.components")
+        section = "search" if models.search else "training"
+        window = max(models.search.window) if models.search else models.training.window
+        if longest and window > longest and len(models.ready_made) < len(models.variants):
+            problems.add(
+                f"{window} is more than the model's {longest} tokens. Use less.",
+                f"models.{section}.window",
+            )
+        for name, model in models.ready_made.items():
+            config = model_config(model, download=download)
+            if width and (own := config.get("hidden_size", config.get("dim", width))) != width:
+                problems.add(
+                    f"has {own} units, and the base model {width}, so they cannot be compared."
+                    " Set models.base to the model that it was fine-tuned from.",
+                    f"models.variants.{name}.model",
+                )

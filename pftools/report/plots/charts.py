@@ -125,7 +125,7 @@ def plot_learning(finetuning: xr.Dataset, variable: str, name: str) -> Figure:
     """One variable of the `finetuning` node by epoch, with the kept epochs ringed."""
     figure, axes = chart("Epoch", name)
     epochs = np.arange(1, finetuning.sizes["epoch"] + 1)
-    for model in labels(finetuning["task"]):
+    for model in labels(finetuning["model"]):
         own = finetuning.sel(model=model)
         values, kept = own[variable].values, epochs == own["best_epoch"].item()
         (line,) = axes.plot(epochs, values, ".-", lw=1.2, label=short(model, 12))
