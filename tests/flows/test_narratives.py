@@ -32,7 +32,7 @@ def folder(tmp_path_factory, real_data):
     response = component[np.searchsorted(segments["onset"], time) - 1]
     narratives.write_scans(root, response / response.std())
     with tarfile.open(real_data / "20news-bydate.tar.gz") as archive:
-        posts = (each for each in archive if "/sci." in each.name and each.name.endswith("0"))
+        posts = (each for each in archive if "/sci." in each.name and 500 < each.size < 700)
         archive.extractall(folder / "data", posts, filter="data")
     return folder
 

@@ -1,0 +1,19 @@
+# The paper's study. README.md says what goes into data/.
+kind: perspective
+output: results/paper
+bold:
+  bids: {root: data/narratives, derivative: afni-smooth, task: prettymouth, space: MNI152NLin2009cAsym, desc: clean}
+  exclude: data/narratives/code/scan_exclude.json
+  grey_matter: true
+story:
+  segments: data/segments_ratings.csv
+  words: {path: data/narratives/stimuli/gentle/prettymouth/align.csv, clock_offset: 21}
+  ratings: {path: data/segments_ratings.csv, raters: ["*_IT", "*_JG", "*_MM", "*_VS", "*_YY"]}
+models:
+  variants:
+    cheat: {corpus: data/stories.csv, positive: cheating, negative: other}
+    para: {corpus: data/stories.csv, positive: paranoia, negative: other}
+    space: {corpus: &news [data/20news-bydate-train, data/20news-bydate-test], positive: sci.space, negative: sci.crypt}
+    med: {corpus: *news, positive: sci.med, negative: sci.crypt}
+groups: {affair: cheat, paranoia: para}
+controls: [[cheat, base], [base, para], [space, med], [med, space]]
