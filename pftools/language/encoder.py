@@ -12,6 +12,7 @@ from torch import nn
 from transformers import AttentionInterface
 
 from pftools.errors import InputError
+from pftools.language.dropout import attend, use_quick_dropout
 from pftools.language.pretrained import Pretrained
 from pftools.language.windows import Windows
 
@@ -68,6 +69,7 @@ def split_encoder(pretrained: Pretrained, trained_layers: int) -> Encoder:
     split = SplitEncoder(pretrained, trained_layers)
     pretrained.model.requires_grad_(False)
     plain.trained.requires_grad_(True)
+    use_quick_dropout(plain.trained)
 
     config = pretrained.model.config
     own_attention = config._attn_implementation
@@ -124,10 +126,8 @@ def _packed_attention(
 ) -> tuple[torch.Tensor, None]:
     """(1, head, token, size) in and (1, token, head, size) out, as transformers expects."""
     windows = zip(*(each.split(window_lengths, dim=2) for each in (query, key, value)), strict=True)
-    attend = nn.functional.scaled_dot_product_attention
-    attended = [
-        attend(q, k, v, dropout_p=dropout, scale=scaling).transpose(1, 2) for q, k, v in windows
-    ]
+    scale = scaling or query.shape[-1] ** -0.5
+    attended = [attend(q, k, v, dropout, scale).transpose(1, 2) for q, k, v in windows]
     return torch.cat(attended, dim=1), None
 
 

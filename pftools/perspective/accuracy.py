@@ -39,7 +39,7 @@ def finetuning_node(
         },
     )
     own = node.sel(task=xr.DataArray(own_tasks, dims="model"))
-    correct = np.rint(own["accuracy"] * own["test_documents"]).values.astype(int)
+    correct = (own["accuracy"] * own["test_documents"]).values.round().astype(int)
     by_chance = bdtrc(correct - 1, own["test_documents"].values, own["chance"].values)
     return node.assign(learned=("model", by_chance < 0.05))
 

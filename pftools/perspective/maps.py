@@ -56,7 +56,7 @@ def per_segment(values: xr.DataArray | np.ndarray, segments: int, what: str) -> 
 def regressors(embedding: xr.DataArray, weights: np.ndarray) -> np.ndarray:
     """An embedding as (segment, component), if a regression on it leaves a residual."""
     components = per_segment(embedding, len(weights), "The embedding")
-    most = min(len(weights), np.count_nonzero(weights.any(axis=0))) - 2
+    most = min(len(weights), int(weights.any(axis=0).sum())) - 2
     if components.shape[1] > most:
         raise InputError(
             f"The embedding has {components.shape[1]} components, but these segments and volumes"

@@ -89,7 +89,7 @@ def simulate_listeners(
 ) -> Iterator[np.ndarray]:
     """A (voxel, time) array for each listener, whose group is 0 or 1; the noise has variance 1."""
     random, noise = np.random.default_rng(seed), SmoothNoise(space.coordinates, _FWHM)
-    weights = overlap_weights(*segments[["onset", "offset"]].to_numpy(float).T, time)
+    weights = overlap_weights(segments["onset"].to_numpy(), segments["offset"].to_numpy(), time)
     # The gentlest series of volumes whose segment averages are the planted values.
     spread = np.linalg.pinv(weights / weights.sum(axis=1, keepdims=True)).T
     story = 0.6 * noise.draw(random, len(time), 0.6) * effect_mask(space, "story")[:, None]

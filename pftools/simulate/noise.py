@@ -20,4 +20,5 @@ class SmoothNoise:
         """(voxel, time) float32; `autocorrelation` is that of neighbouring volumes."""
         white = random.standard_normal((self._blur.shape[0], volumes), dtype=np.float32)
         white[:, 1:] *= np.sqrt(1 - autocorrelation**2)
-        return self._blur @ lfilter(np.float32([1]), np.float32([1, -autocorrelation]), white)
+        feedback = np.array([1, -autocorrelation], dtype=np.float32)
+        return self._blur @ lfilter(feedback[:1], feedback, white)

@@ -58,7 +58,7 @@ def with_data(plan: Plan, series: Mapping[str, Stored]) -> dict[str, Stored]:
 @stage_task
 def select_locked_voxels(run: Run, plan: Plan, series: Mapping[str, Stored]) -> Stored:
     statistics = plan.study.statistics
-    options = {
+    options: dict[str, Any] = {
         "groups": list(plan.groups),
         "q": statistics.selection_q,
         "skip": statistics.selection_skip,
