@@ -1,4 +1,7 @@
 from .compute.fanout import Execution as Execution
+from .encoding.estimators import BandedRidgeCV as BandedRidgeCV
+from .encoding.estimators import RidgeCV as RidgeCV
+from .encoding.model import load_encoding_model as load_encoding_model
 from .errors import InputError as InputError
 from .errors import StoreError as StoreError
 from .inputs.words import read_words as read_words

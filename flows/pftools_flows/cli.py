@@ -3,8 +3,9 @@
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import Annotated
 
-from cyclopts import App, CycloptsError
+from cyclopts import App, CycloptsError, Parameter
 from rich.console import Console
 
 from pftools import __version__
@@ -16,44 +17,51 @@ console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 @app.command
-def demo(folder: Path = Path("demo"), /, *, seed: int = 0) -> None:
+def demo(folder: Path = Path("demo"), /, *, kind: str = "perspective", seed: int = 0) -> None:
     """Make a small synthetic study and run it.
 
     Parameters
     ----------
     folder
         Where to put study.yaml, its inputs and its results.
+    kind
+        The kind of study: perspective or encoding.
     seed
         Seeds the simulated listeners.
     """
-    from pftools.simulate.demo import write_demo_study
+    from pftools_flows.study.kinds import kind_of
 
     if seed < 0:
         raise InputError(f"--seed must be 0 or more; got {seed}.")
-    study = write_demo_study(folder.absolute())
-
-    def start() -> str:
-        from pftools_flows.perspective.demo import perspective_demo
-
-        return perspective_demo(str(study), seed)
-
-    _run_locally(start)
+    study = kind_of(kind).load("demo_files")(folder.absolute())
+    _run_locally(lambda: kind_of(kind).load("demo_flow")(str(study), seed))
 
 
 @app.command
-def init(kind: str = "perspective", file: Path = Path("study.yaml"), /) -> None:
+def init(
+    kind: str = "perspective",
+    file: Path = Path("study.yaml"),
+    /,
+    *,
+    dataset: Annotated[Path | None, Parameter(name="--from")] = None,
+) -> None:
     """Write a commented study file.
 
     Parameters
     ----------
     kind
-        The kind of study.
+        The kind of study: perspective or encoding.
     file
         Where to write it. An existing file is never replaced.
+    dataset
+        Fill it in from the dataset in this folder.
     """
-    from pftools_flows.study import study_template
+    from pftools_flows.study.kinds import kind_of, study_template
 
-    template = study_template(kind)
+    if dataset is None:
+        template = study_template(kind)
+    else:
+        template = kind_of(kind).load("template_from")(dataset, file)
     try:
         with file.open("x", encoding="utf-8") as created:
             created.write(template)
@@ -74,9 +82,11 @@ def check(study: Path, /) -> None:
     study
         The study file.
     """
-    from pftools_flows.study import describe_plan, load_study, plan_study
+    from pftools_flows.study import kind_of, load_study
 
-    console.print(describe_plan(plan_study(load_study(study))))
+    loaded = load_study(study)
+    kind = kind_of(loaded.kind)
+    console.print(kind.load("describe")(kind.load("plan")(loaded)))
 
 
 @app.command
@@ -88,16 +98,12 @@ def run(study: Path, /) -> None:
     study
         The study file.
     """
-    from pftools_flows.study import load_study, plan_study
+    from pftools_flows.study import kind_of, load_study
 
-    plan_study(load_study(study))  # refuse bad input before Prefect's slow start
-
-    def start() -> str:
-        from pftools_flows.perspective.flow import perspective_study
-
-        return perspective_study(str(study.absolute()))
-
-    _run_locally(start)
+    loaded = load_study(study)
+    kind = kind_of(loaded.kind)
+    kind.load("plan")(loaded)  # refuse bad input before Prefect's slow start
+    _run_locally(lambda: kind.load("flow")(str(study.absolute())))
 
 
 @app.command
@@ -120,7 +126,7 @@ def report(output: Path, /) -> None:
 
 
 def _run_locally(start: Callable[[], str]) -> None:
-    from pftools.report.findings import summarise
+    from pftools.report.publish import summarise
     from pftools.store.results import open_results
     from pftools_flows.display import terminal_display
     from pftools_flows.server import private_server

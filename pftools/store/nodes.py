@@ -8,14 +8,14 @@ import xarray as xr
 from zarr.errors import ZarrUserWarning
 
 from pftools.errors import StoreError
-from pftools_schema.variables import NODES
+from pftools_schema.variables import variables_of
 
 
 def conform(node: str, dataset: xr.Dataset) -> xr.Dataset:
     """`dataset` with the declared order of dimensions, types and descriptions."""
     variables = {}
     for name, values in dataset.data_vars.items():
-        declared = NODES.get(node, {}).get(str(name))
+        declared = variables_of(node).get(str(name))
         if declared is None or set(values.dims) != set(declared.dims):
             raise StoreError(f"{node}/{name} on {values.dims} is not in the schema: {declared}.")
         plain = _as_type(values.transpose(*declared.dims).values, declared.dtype)
@@ -41,10 +41,14 @@ def write_tree(folder: Path, nodes: dict[str, xr.Dataset], attrs: dict | None = 
 
 def read_tree(folder: Path) -> xr.DataTree:
     tree = xr.load_datatree(folder, engine="zarr")
-    checked = {name: conform(name, node.to_dataset()) for name, node in tree.children.items()}
+    checked = {name: conform(name, dataset) for name, dataset in _nodes_of(tree).items()}
     return xr.DataTree.from_dict({"/": tree.to_dataset(), **checked})
 
 
 def read_nodes(*folders: Path) -> dict[str, xr.Dataset]:
-    trees = map(read_tree, folders)
-    return {name: node.to_dataset() for tree in trees for name, node in tree.children.items()}
+    return {name: node for folder in folders for name, node in _nodes_of(read_tree(folder)).items()}
+
+
+def _nodes_of(tree: xr.DataTree) -> dict[str, xr.Dataset]:
+    """By path, as in `encoding/UTS03`. A node that only holds others is left out."""
+    return {node.relative_to(tree): node.to_dataset() for node in tree.leaves if node is not tree}

@@ -19,5 +19,13 @@ DIMENSIONS = {
     "unit": "hidden unit of a language model",
     "component": "principal component of the embeddings",
     "pair": "models compared, one per group; the study's own come first",
+    "features": "a feature space, or a joint model of several",
+    "story": "name of a test story",
+    "layer": "layer of a network; 0 is its embedding",
+    "comparison": "two models, joined by ` vs `",
+    "part": "a unique or shared part of a joint model's variance",
+    "roi": "name of a region of interest",
+    "column": "column of a design: by feature space, then delay, then unit",
+    "band": "name of a feature space within a model",
     "cluster": "a row of the cluster table",
 }

@@ -1,6 +1,14 @@
 """The registry of every stored variable, by the node that holds it."""
 
+from pftools_schema.declaration import Variable
+from pftools_schema.encoding import ENCODING_NODES
 from pftools_schema.perspective import PERSPECTIVE_NODES
 from pftools_schema.space import SPACE
 
-NODES = {"space": SPACE, **PERSPECTIVE_NODES}
+NODES = {"space": SPACE, **PERSPECTIVE_NODES, **ENCODING_NODES}
+
+
+def variables_of(node: str) -> dict[str, Variable]:
+    """What a node may hold. `encoding/UTS03` is declared as `encoding/*`."""
+    first, *names = node.split("/")
+    return NODES.get("/".join([first, *"*" * len(names)]), {})

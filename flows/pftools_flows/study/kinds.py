@@ -1,21 +1,59 @@
-"""The kinds of study. Each has a model here, and a commented file in `templates/`."""
+"""The kinds of study. Each is listed here, and has a commented file in `templates/`."""
 
+from dataclasses import dataclass
 from importlib.resources import files
+from pkgutil import resolve_name
+from typing import Any
 
 from pftools.errors import InputError
 from pftools.inputs.problems import suggest
-from pftools_flows.study.model import PerspectiveStudy
-
-KINDS = {"perspective": PerspectiveStudy}
 
 
-def model_of(kind: str) -> type[PerspectiveStudy]:
-    if kind not in KINDS:
-        raise InputError(f"{kind!r} is not a kind of study. {suggest(kind, KINDS)}")
-    return KINDS[kind]
+@dataclass(frozen=True)
+class Kind:
+    """Where its parts are, as `module:name`. Flows import Prefect, so nothing loads early."""
+
+    model: str  # the study file's
+    template_from: str  # drafts a study file from a dataset's folder
+    plan: str  # checks a study against its inputs
+    describe: str  # words a plan
+    flow: str  # takes the study file, and returns the output folder
+    demo_files: str  # writes a demo's study file into a folder
+    demo_flow: str  # takes that file and a seed
+
+    def load(self, part: str) -> Any:
+        return resolve_name(getattr(self, part))
+
+
+KINDS = {
+    "perspective": Kind(
+        model="pftools_flows.study.model:PerspectiveStudy",
+        template_from="pftools_flows.study.discovery:template_from",
+        plan="pftools_flows.study.planning:plan_study",
+        describe="pftools_flows.study.description:describe_plan",
+        flow="pftools_flows.perspective.flow:perspective_study",
+        demo_files="pftools.simulate.demo:write_demo_study",
+        demo_flow="pftools_flows.perspective.demo:perspective_demo",
+    ),
+    "encoding": Kind(
+        model="pftools_flows.encoding.study:EncodingStudy",
+        template_from="pftools_flows.encoding.discovery:template_from",
+        plan="pftools_flows.encoding.plan:plan_encoding",
+        describe="pftools_flows.encoding.plan:describe_encoding",
+        flow="pftools_flows.encoding.flow:encoding_study",
+        demo_files="pftools.simulate.encoding_demo:write_demo_study",
+        demo_flow="pftools_flows.encoding.demo:encoding_demo",
+    ),
+}
+
+
+def kind_of(name: str) -> Kind:
+    if name not in KINDS:
+        raise InputError(f"{name!r} is not a kind of study. {suggest(name, KINDS)}")
+    return KINDS[name]
 
 
 def study_template(kind: str) -> str:
     """A commented study file to start from."""
-    model_of(kind)
+    kind_of(kind)
     return (files(__package__) / "templates" / f"{kind}.yaml").read_text(encoding="utf-8")

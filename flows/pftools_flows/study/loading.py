@@ -1,7 +1,7 @@
 """Read a study file into its model, and word what is wrong with it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, get_args
 
@@ -10,15 +10,16 @@ from pydantic_core import ErrorDetails
 
 from pftools.errors import InputError
 from pftools.inputs.problems import Problems, listing, suggest
-from pftools_flows.study.kinds import KINDS, model_of
-from pftools_flows.study.model import PerspectiveStudy
+from pftools_flows.study.kinds import KINDS, kind_of
 from pftools_flows.study.yaml_text import read_yaml
 
+_VARIANT_KEYS = ("type", "layout")  # say which options a section has
 _EXPECTED = {
     "float_parsing": "a number such as 1.5, with a decimal point and no unit",
     "int_parsing": "a whole number in plain digits, such as 1000",
     "bool_parsing": "true or false",
     "model_type": "`key: value` lines, indented below it, with a space after each colon",
+    "model_attributes_type": "`key: value` pairs, with a space after each colon",
     "dict_type": "`name: value` pairs, with a space after each colon",
     "list_type": "a list in square brackets",
     "string_type": "a single name",
@@ -26,8 +27,11 @@ _EXPECTED = {
 }
 
 
-def load_study(path: str | Path) -> PerspectiveStudy:
-    """Read and validate the study file alone. `plan_study` checks it against its inputs."""
+def load_study(path: str | Path, kind: str | None = None) -> Any:
+    """Read and validate the study file alone, of any kind unless one is named.
+
+    Its kind's `plan` checks it against its inputs.
+    """
     source = Path(os.path.abspath(path))
     written = read_yaml(source)
     if not isinstance(written, dict):
@@ -38,42 +42,73 @@ def load_study(path: str | Path) -> PerspectiveStudy:
     problems = Problems()
     if not isinstance(written.get("kind"), str):
         problems.add(f"is missing. Add `kind:` with one of: {listing(KINDS)}.", "kind")
+    elif kind not in (None, written["kind"]):
+        problems.add(f"is {written['kind']!r}, and this flow runs {kind} studies.", "kind")
     else:
         with problems.catching("kind"):
-            model = model_of(written["kind"])
+            model = kind_of(written["kind"]).load("model")
     problems.raise_any(str(source))
     try:
         study = model.model_validate(written, context={"source": source})
     except ValidationError as invalid:
         for error in invalid.errors():
-            field = ".".join(str(step) for step in error["loc"] if step != "[key]")
+            steps, variant = _as_written(error, written)
+            field = ".".join(steps)
             if field != "cache" or "cache" in written:  # its default repeats any fault of `output`
-                problems.add(_reword(error, model), field)
+                problems.add(_reword(error, steps, model, variant), field)
     problems.raise_any(str(source))
     return study
 
 
-def options_of(model: type[BaseModel], prefix: str = "") -> Iterator[str]:
-    """The dotted name of every option, with `NAME` for the keys that users choose."""
+def options_of(model: type[BaseModel], prefix: str = "", variant: str = "") -> Iterator[str]:
+    """The dotted name of every option, with `NAME` for the keys that users choose.
+
+    Where a section comes in variants, those of `variant`, or else of all of them.
+    """
     for name, field in model.model_fields.items():
         yield prefix + name
-        if section := _section_in(field.annotation):
-            keyed = getattr(field.annotation, "__origin__", None) is dict
-            yield from options_of(section, f"{prefix}{name}.{'NAME.' if keyed else ''}")
+        keyed = getattr(field.annotation, "__origin__", None) is dict
+        sections = list(_sections_in(field.annotation))
+        for section in [one for one in sections if _variant_of(one) == variant] or sections:
+            yield from options_of(section, f"{prefix}{name}.{'NAME.' if keyed else ''}", variant)
 
 
-def _section_in(annotation: Any) -> type[BaseModel] | None:
+def _sections_in(annotation: Any) -> Iterator[type[BaseModel]]:
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        return annotation
-    return next(filter(None, map(_section_in, get_args(annotation))), None)
+        yield annotation
+    for argument in get_args(annotation):
+        yield from _sections_in(argument)
 
 
-def _reword(error: ErrorDetails, model: type[BaseModel]) -> str:
+def _variant_of(section: type[BaseModel]) -> Any:
+    fields = section.model_fields
+    return next((fields[key].default for key in _VARIANT_KEYS if key in fields), None)
+
+
+def _as_written(error: ErrorDetails, written: Any) -> tuple[list[str], str]:
+    """The keys that lead to a fault, without the name of the variant that pydantic puts in."""
+    steps, variant = [], ""
+    for step in error["loc"]:
+        keys = written if isinstance(written, dict) else {}
+        if not variant and any(keys.get(key) == step for key in _VARIANT_KEYS):
+            variant = str(step)
+        elif step != "[key]":
+            steps.append(str(step))
+            written = keys.get(step)
+    if error["type"].startswith("union_tag"):
+        steps.append(error["ctx"]["discriminator"].strip("'"))
+    return steps, variant
+
+
+def _reword(error: ErrorDetails, steps: list[str], model: type[BaseModel], variant: str) -> str:
     kind, written = error["type"], error["input"]
-    if kind == "missing":
+    if kind in ("missing", "union_tag_not_found"):
         return "is missing. Add it."
+    if kind == "union_tag_invalid":
+        tag, known = error["ctx"]["tag"], error["ctx"]["expected_tags"].replace("'", "")
+        return f"{tag!r} is not known. {suggest(tag, known.split(', '))}"
     if kind == "extra_forbidden":
-        return f"is not an option. {_suggest_option([str(step) for step in error['loc']], model)}"
+        return f"is not an option. {_suggest_option(steps, options_of(model, variant=variant))}"
     if written is None:
         return "has no value. Give one, or remove the line."
     if kind == "value_error":
@@ -83,9 +118,9 @@ def _reword(error: ErrorDetails, model: type[BaseModel]) -> str:
     return f"is {str(written)[:80]!r}. {error['msg'].replace('Input should', 'It must')}."
 
 
-def _suggest_option(location: list[str], model: type[BaseModel]) -> str:
+def _suggest_option(location: list[str], known: Iterable[str]) -> str:
     *parents, key = location
-    options = [option.split(".") for option in options_of(model)]
+    options = [option.split(".") for option in dict.fromkeys(known)]
     siblings = [
         name
         for *above, name in options

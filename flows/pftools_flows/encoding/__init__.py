@@ -1,0 +1,1 @@
+"""The encoding study: its file, its plan, and its flow."""

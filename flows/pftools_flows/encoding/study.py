@@ -1,0 +1,40 @@
+"""The options of an encoding study. `docs/encoding-study-file.md` describes each."""
+
+from itertools import combinations
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from pftools.encoding.datasets import AnyDataset
+from pftools.encoding.features import AnyFeatureSpace
+from pftools.encoding.options import Name
+from pftools.encoding.settings import RidgeSettings, Statistics
+from pftools_flows.study.fields import FolderName, Study
+
+_COMPARED_IN_PAIRS = 4  # with more models than this, the first is compared with each other one
+
+Pair = Annotated[list[Name], Field(min_length=2, max_length=2)]
+Members = Annotated[list[Name], Field(min_length=2, max_length=50)]
+
+
+class EncodingStudy(Study):
+    kind: Literal["encoding"]
+    dataset: AnyDataset
+    features: dict[FolderName, AnyFeatureSpace] = Field(min_length=1, max_length=50)
+    joint: dict[FolderName, Members] = Field(default_factory=dict, max_length=50)
+    comparisons: list[Pair] | None = Field(None, max_length=200)
+    ridge: RidgeSettings = RidgeSettings()
+    statistics: Statistics = Statistics()
+
+    @property
+    def models(self) -> dict[str, list[str]]:
+        """Every model's feature spaces: each space alone, then the joint models."""
+        return {name: [name] for name in self.features} | self.joint
+
+    @property
+    def pairs(self) -> list[list[str]]:
+        if self.comparisons is not None:
+            return self.comparisons
+        names = [*self.joint, *self.features]
+        pairs = [list(pair) for pair in combinations(names, 2)]
+        return pairs if len(names) <= _COMPARED_IN_PAIRS else pairs[: len(names) - 1]

@@ -1,0 +1,1 @@
+"""Voxelwise encoding models: from stories to features, designs, ridge fits and scores."""

@@ -1,0 +1,134 @@
+"""What every layout of dataset provides, and the checks that they share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from pydantic import Field
+
+from pftools.encoding.datasets.regions import read_region
+from pftools.encoding.options import LocalPath, Name, Names, Options
+from pftools.encoding.stories import Recording, Subject
+from pftools.errors import InputError
+from pftools.inputs.problems import Problems, listing, suggest
+
+MIN_VOLUMES = 10  # of any story
+MIN_TEST_VOLUMES = 50  # the significance test drops the first 20
+MIN_TRAINING_VOLUMES = 80  # two folds of a chunk each
+
+
+class Dataset(Options, ABC):
+    """The `dataset` section of a study file."""
+
+    layout: str
+    subjects: Names | None = None
+    test_stories: Names
+    stories: Names | None = None
+    exclude: Names | None = None
+    regions: dict[Name, dict[Name, LocalPath]] = Field(default_factory=dict)
+    length_tolerance: float = Field(30.0, ge=0, le=86_400)
+
+    @abstractmethod
+    def list_stories(self) -> dict[str, list[str]]:
+        """Every subject's stories, whether or not their files are here."""
+
+    @abstractmethod
+    def open_subject(
+        self, name: str, train: Sequence[str], test: Sequence[str], notes: list[str]
+    ) -> Subject:
+        """Check a subject's files and read their transcripts, but not yet their responses."""
+
+    def open(self) -> tuple[list[Subject], list[str]]:
+        """The chosen subjects, and notes for the user. Reports all problems at once."""
+        problems, subjects, available = Problems(), [], self.list_stories()
+        notes: list[str] = []
+        names = self.subjects or sorted(available)
+        self._check_names(available, problems)
+        problems.raise_any()
+        for name in names:
+            with problems.catching():
+                train = self._training_stories(name, available[name])
+                subject = self.open_subject(name, train, self.test_stories, notes)
+                self._check_recordings(subject, problems, notes)
+                subjects.append(self._with_regions(subject, problems))
+        problems.raise_any()
+        return subjects, list(dict.fromkeys(notes))
+
+    def _check_names(self, available: dict[str, list[str]], problems: Problems) -> None:
+        stories = sorted({story for own in available.values() for story in own})
+        fields: dict[str, tuple[Collection[str] | None, Collection[str]]] = {
+            "subjects": (self.subjects, available),
+            "regions": (self.regions, available),
+            "test_stories": (self.test_stories, stories),
+            "stories": (self.stories, stories),
+            "exclude": (self.exclude, stories),
+        }
+        for field, (written, known) in fields.items():
+            for name in written or ():
+                if name not in known:
+                    problems.add(f"{name!r} is not in the dataset. {suggest(name, known)}", field)
+        for field, listed in (("stories", self.stories), ("exclude", self.exclude)):
+            if both := [story for story in listed or () if story in self.test_stories]:
+                what = "also be in training" if field == "stories" else "be excluded"
+                problems.add(f"the test story {listing(both)} cannot {what}. Remove it.", field)
+
+    def _training_stories(self, subject: str, own: list[str]) -> list[str]:
+        if absent := [story for story in self.test_stories if story not in own]:
+            raise InputError(
+                f"{subject} has no responses to the test story {listing(absent)}. Choose another "
+                "test story, or leave this subject out of `subjects`."
+            )
+        left_out = {*self.test_stories, *(self.exclude or ())}
+        train = sorted(set(own).intersection(self.stories or own) - left_out)
+        if not train:
+            raise InputError(f"{subject} has no story left to train on. Check `stories`.")
+        return train
+
+    def _check_recordings(self, subject: Subject, problems: Problems, notes: list[str]) -> None:
+        for recording in subject.recordings:
+            with problems.catching(f"{subject.name}, story {recording.story.name}"):
+                least = MIN_TEST_VOLUMES if recording in subject.test else MIN_VOLUMES
+                self._check_length(recording, least, notes)
+        if sum(recording.grid.volumes for recording in subject.train) < MIN_TRAINING_VOLUMES:
+            problems.add(
+                f"{subject.name} has fewer than {MIN_TRAINING_VOLUMES} volumes to train on. "
+                "Add stories."
+            )
+        for test in subject.test:
+            files, words = {file.resolve() for file in test.files}, list(test.story.words["word"])
+            for train in subject.train:
+                shares_file = files & {file.resolve() for file in train.files}
+                if shares_file or words == list(train.story.words["word"]):
+                    problems.add(
+                        f"the test story {test.story.name} is also in training, as "
+                        f"{train.story.name}: they have the same "
+                        f"{'responses' if shares_file else 'words'}. Exclude {train.story.name}."
+                    )
+
+    def _check_length(self, recording: Recording, least: int, notes: list[str]) -> None:
+        grid, story = recording.grid, recording.story
+        if grid.volumes < least:
+            raise InputError(
+                f"{recording.files[0]} has {grid.volumes} volumes, and {least} are needed. "
+                "Exclude the story."
+            )
+        first, last = story.words["onset"].min(), story.words["offset"].max()
+        if abs(grid.end - last) <= self.length_tolerance:
+            return
+        disagreement = (
+            f"the {grid.volumes} volumes of {recording.files[0]} end at {grid.end:.0f} s, but the "
+            f"words of {story.transcript} run from {first:.0f} to {last:.0f} s"
+        )
+        if abs(grid.end - (last - first)) > self.length_tolerance or abs(first) > grid.end / 2:
+            raise InputError(
+                f"responses and transcript disagree in length: {disagreement}. Check the files, "
+                "the TR and the onset; exclude the story; or raise `length_tolerance`."
+            )
+        notes.append(f"The transcript of {story.name} may be on another clock: {disagreement}.")
+
+    def _with_regions(self, subject: Subject, problems: Problems) -> Subject:
+        regions = {}
+        for region, path in self.regions.get(subject.name, {}).items():
+            with problems.catching(f"regions.{subject.name}.{region}"):
+                regions[region] = read_region(path, subject)
+        return replace(subject, regions=regions)

@@ -1,0 +1,153 @@
+"""OpenNeuro ds003020 (LeBel et al., 2023), as it is downloaded."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from pftools.encoding.datasets.base import Dataset
+from pftools.encoding.datasets.regions import reverse_axes
+from pftools.encoding.options import LocalPath
+from pftools.encoding.stories import Grid, Recording, Story, Subject
+from pftools.errors import InputError
+from pftools.inputs.files import read_text, reading
+from pftools.inputs.problems import Problems
+from pftools.inputs.scans.images import open_image
+from pftools.inputs.scans.masks import read_mask
+from pftools.inputs.scans.survey import typical
+from pftools.inputs.words import read_words
+from pftools.spaces import ParcelSpace, Space, VolumeSpace
+
+TR, FIRST_VOLUME, TRIMMED = 2.0, 11.0, 20
+_RESPONSES, _REPEATS = "data", "individual_repeats"
+_NOT_WORDS = ("sp", "br", "lg", "ls", "ns", "sl", "cg", "ig")
+
+
+class Lebel(Dataset):
+    layout: Literal["lebel"] = "lebel"
+    root: LocalPath
+
+    @cached_property
+    def derivatives(self) -> Path:
+        for name in ("derivative", "derivatives"):
+            if (self.root / name / "preprocessed_data").is_dir():
+                return self.root / name
+        raise InputError(
+            f"{self.root} holds no derivative/preprocessed_data. Name the top folder of ds003020 "
+            "as `root`."
+        )
+
+    @cached_property
+    def _stories(self) -> dict[str, Story]:
+        """Those read so far, which subjects share."""
+        return {}
+
+    def responses(self, subject: str, story: str) -> Path:
+        return self.derivatives / "preprocessed_data" / subject / f"{story}.hf5"
+
+    def list_stories(self) -> dict[str, list[str]]:
+        listed = {
+            folder.name: [name[:-4] for name in os.listdir(folder) if _is_responses(name)]
+            for folder in (self.derivatives / "preprocessed_data").iterdir()
+            if folder.is_dir()
+        }
+        if not any(listed.values()):
+            raise InputError(f"{self.derivatives}/preprocessed_data is empty. Download a subject.")
+        return {subject: stories for subject, stories in listed.items() if stories}
+
+    def open_subject(
+        self, name: str, train: Sequence[str], test: Sequence[str], notes: list[str]
+    ) -> Subject:
+        problems, recordings, widths = Problems(), [], []
+        lengths = self._stated_lengths()
+        for story in (*train, *test):
+            with problems.catching(f"{name}, story {story}"):
+                recording, width = self._open_recording(name, story, lengths.get(story))
+                recordings.append(recording)
+                widths.append(width)
+        problems.raise_any()
+        voxels = widths[typical(widths)]
+        for recording, width in zip(recordings, widths, strict=True):
+            if width != voxels:
+                problems.add(
+                    f"{recording.files[0]} has {width:,} voxels, and the other stories of {name} "
+                    f"have {voxels:,}. Download it again, or exclude the story."
+                )
+        problems.raise_any()
+        space = self._space(name, voxels, notes)
+        parts = recordings[: len(train)], recordings[len(train) :]
+        return Subject(name, space, *parts, axes_reversed=isinstance(space, VolumeSpace))
+
+    def _stated_lengths(self) -> dict[str, int]:
+        path = self.derivatives / "respdict.json"
+        if not os.path.lexists(path):
+            return {}
+        with reading(path, "JSON", TypeError, AttributeError):
+            return {story: int(n) - TRIMMED for story, n in json.loads(read_text(path)).items()}
+
+    def _open_recording(self, subject: str, name: str, stated: int | None) -> tuple[Recording, int]:
+        import h5py
+
+        path = self.responses(subject, name)
+        with reading(path, f"HDF5 with the matrix {_RESPONSES!r}", KeyError), h5py.File(path) as f:
+            volumes, voxels = f[_RESPONSES].shape
+            repeats = f[_REPEATS].shape if _REPEATS in f else (0, volumes, voxels)
+        if stated not in (None, volumes) or repeats[1:] != (volumes, voxels):
+            expected = (
+                f"respdict.json implies {stated}" if stated != volumes else "its repeats differ"
+            )
+            raise InputError(
+                f"responses and story disagree in length: {path} has {volumes} rows, but "
+                f"{expected}. Download it again, or exclude the story."
+            )
+        return Recording(
+            self._story(name),
+            Grid(FIRST_VOLUME, TR, volumes),
+            (path,),
+            partial(_read_matrices, path, _RESPONSES),
+            partial(_read_matrices, path, _REPEATS) if repeats[0] > 1 else None,
+        ), voxels
+
+    def _story(self, name: str) -> Story:
+        if name not in self._stories:
+            path = self.derivatives / "TextGrids" / f"{name}.TextGrid"
+            words = read_words(path)
+            words["word"] = words["word"].str.lower()
+            words = words[~words["word"].isin(_NOT_WORDS)].reset_index(drop=True)
+            self._stories[name] = Story(name, words, path, self.root / "stimuli" / f"{name}.wav")
+        return self._stories[name]
+
+    def _space(self, subject: str, voxels: int, notes: list[str]) -> Space:
+        transform = self.derivatives / "pycortex-db" / subject / "transforms" / f"{subject}_auto"
+        path = transform / "mask_thick.nii.gz"
+        if not os.path.lexists(path):
+            notes.append(f"{subject} has no {path.name}, so maps have a value per column.")
+            names = tuple(f"column {column}" for column in range(voxels))
+            return ParcelSpace(names, file_format="hdf5")
+        image = open_image(path)
+        space = VolumeSpace(read_mask(path, image), image.affine, xform_code=1)
+        if space.size != voxels:
+            raise InputError(
+                f"{path} holds {space.size:,} voxels, but the responses of {subject} have "
+                f"{voxels:,}. Download both from one version of the dataset."
+            )
+        return reverse_axes(space)
+
+
+def _is_responses(name: str) -> bool:
+    return name.endswith(".hf5") and not name.startswith(".")
+
+
+def _read_matrices(path: Path, key: str) -> Iterator[np.ndarray]:
+    """One repeat at a time: together they are 2 GB."""
+    import h5py
+
+    with reading(path, "HDF5", KeyError), h5py.File(path) as file:
+        if file[key].ndim == 2:
+            yield file[key][()]
+        else:
+            yield from file[key]

@@ -1,0 +1,1 @@
+"""Arrays in and arrays out: ridge regression, scores and their tests."""

@@ -1,0 +1,120 @@
+"""Tests of held-out predictions. Their series are the responses, then each model's predictions."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from pftools.compute.arrays import Array, beside, interleave, namespace, rfft
+from pftools.compute.statistic import Prepared, Statistic
+from pftools.encoding.kernels.forms import band_slices
+from pftools.encoding.kernels.scores import (
+    correlation,
+    has_data,
+    r_squared,
+    unit_norm,
+    without_trend,
+)
+from pftools.inference.surrogates import PHASES, parseval_weights, phase_steps
+
+SKIPPED_VOLUMES = 20  # any story's start moves the signal, whatever its words are
+TREND_DEGREE = 3
+SWAPPED_VOLUMES = 30  # shorter blocks depend on each other, and give too many false positives
+
+
+class _OnTestStories(Statistic):
+    floats_per_cell = 8
+
+    def __init__(self, volumes: Mapping[str, int], seed: int) -> None:
+        self.volumes, self.seed = volumes, seed
+        self.stories = band_slices(list(volumes.values()))
+
+    def centred(self, series: Array) -> tuple[Array, Array]:
+        """Each story less its mean, with zeros for the voxels that cannot be scored, and which."""
+        xp = namespace(series)
+        valid = has_data(series[0], -1) & xp.all(xp.isfinite(xp.sum(series, axis=-1)), axis=0)
+        series = xp.where(valid[:, None], series, 0)
+        return xp.concat([without_trend(series[..., at], 0) for at in self.stories], axis=-1), valid
+
+    def weighted_sums(self, draws: Array, terms: Array) -> Array:
+        """(permutation, term) with (map, voxel, term), as one matrix product."""
+        xp = namespace(terms)
+        sums = draws @ xp.reshape(terms, (-1, terms.shape[-1])).T
+        return xp.reshape(sums, (len(draws), *terms.shape[:2]))
+
+
+class PredictionTest(_OnTestStories):
+    """Correlation against phase surrogates of the prediction. The plain scores are extras."""
+
+    def prepare(self, series: Array) -> Prepared:
+        xp = namespace(series)
+        series, valid = self.centred(series)
+        extras = {
+            "r": correlation(series[0], series[1:]),
+            "r2": r_squared(series[0], series[1:]),
+            "story_r": xp.stack(
+                [correlation(series[0, :, at], series[1:, :, at]) for at in self.stories], axis=1
+            ),
+        }
+        kept = [
+            without_trend(series[..., at][..., SKIPPED_VOLUMES:], TREND_DEGREE)
+            for at in self.stories
+        ]
+        unit, terms = unit_norm(xp.concat(kept, axis=-1)), []
+        for at in band_slices([story.shape[-1] for story in kept]):
+            spectrum = rfft(unit[..., at])
+            weights = beside(parseval_weights(at.stop - at.start).astype(np.float32), series)
+            terms.append(interleave(spectrum[0] * xp.conj(spectrum[1:]) * weights))
+        return Prepared((xp.concat(terms, axis=-1),), valid, extras)
+
+    def draw(self, permutations: range) -> np.ndarray:
+        steps = [
+            phase_steps(self.seed, "encoding", story, permutations, volumes - SKIPPED_VOLUMES)
+            for story, volumes in self.volumes.items()
+        ]
+        return interleave(PHASES[np.hstack(steps)])
+
+    def evaluate(self, draws: Array, *data: Array) -> Array:
+        return self.weighted_sums(draws, data[0])
+
+
+class PairedTest(_OnTestStories):
+    """The size of a difference in r, against swaps of two z-scored predictions in blocks.
+
+    A swap turns the sign of that block's part of the difference, so only the parts are kept.
+    """
+
+    def __init__(
+        self, volumes: Mapping[str, int], pairs: Sequence[tuple[int, int]], seed: int
+    ) -> None:
+        super().__init__(volumes, seed)
+        self.pairs = pairs
+        self.blocks = {story: swapped_blocks(length) for story, length in volumes.items()}
+
+    def prepare(self, series: Array) -> Prepared:
+        xp = namespace(series)
+        series, valid = self.centred(series)
+        unit = unit_norm(series)
+        lengths = [
+            len(block)
+            for story, length in self.volumes.items()
+            for block in np.array_split(range(length), self.blocks[story])
+        ]
+        membership = np.repeat(np.eye(len(lengths), dtype=np.float32), lengths, axis=0)
+        of_model = (unit[0] * unit[1:]) @ beside(membership, series)
+        parts = xp.stack([of_model[first] - of_model[second] for first, second in self.pairs])
+        return Prepared((parts,), valid, {"parts": parts.mT})
+
+    def draw(self, permutations: range) -> np.ndarray:
+        # A phase for each block; those of the second half-turn swap it.
+        steps = [
+            phase_steps(self.seed, "comparison", story, permutations, 2 * blocks + 1)[:, 1:]
+            for story, blocks in self.blocks.items()
+        ]
+        return np.where(np.hstack(steps) < len(PHASES) // 2, 1, -1).astype(np.float32)
+
+    def evaluate(self, draws: Array, *data: Array) -> Array:
+        return abs(self.weighted_sums(draws, data[0]))
+
+
+def swapped_blocks(volumes: int) -> int:
+    return max(1, round(volumes / SWAPPED_VOLUMES))

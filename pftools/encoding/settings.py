@@ -1,0 +1,46 @@
+"""How encoding models are fitted and tested."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from pftools.encoding.kernels.ridge import DEFAULT_ALPHAS
+from pftools.encoding.options import Options, distinct, one_or_many
+
+Delays = Annotated[
+    list[Annotated[int, Field(ge=0, le=200)]],
+    BeforeValidator(one_or_many),
+    Field(min_length=1, max_length=50),
+    AfterValidator(distinct),
+]
+Alphas = Annotated[
+    list[Annotated[float, Field(ge=1e-12, le=1e15)]],
+    BeforeValidator(one_or_many),
+    Field(min_length=1, max_length=1000),
+]
+
+
+class RidgeSettings(Options):
+    delays: Delays | None = None
+    folds: int = Field(5, ge=2, le=200)
+    fold_by: Literal["auto", "story", "chunk"] = "auto"
+    alphas: Alphas | None = None
+    candidates: int | None = Field(None, ge=1, le=1000)
+
+    @property
+    def penalties(self) -> np.ndarray:
+        return DEFAULT_ALPHAS if self.alphas is None else np.unique(self.alphas)
+
+    def delays_at(self, tr: float) -> list[int]:
+        """In volumes. By default 2, 4, 6 and 8 s, which span the haemodynamic response."""
+        return sorted(self.delays or {max(1, round(seconds / tr)) for seconds in (2, 4, 6, 8)})
+
+    def folds_by_story(self, stories: int) -> bool:
+        return self.fold_by == "story" or (self.fold_by == "auto" and stories >= self.folds)
+
+
+class Statistics(Options):
+    permutations: int = Field(1000, ge=1, le=1_000_000)
+    seed: int = Field(0, ge=0, lt=2**32)
+    alpha: float = Field(0.05, gt=0, le=0.5)

@@ -1,0 +1,76 @@
+"""A story as it was told, and as one person's scans recorded it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pftools.spaces import Space
+
+
+@dataclass(frozen=True, eq=False)
+class Story:
+    name: str
+    words: pd.DataFrame  # word, onset, offset, on the audio's clock
+    transcript: Path | None = None
+    audio: Path | None = None
+
+    @property
+    def word_times(self) -> np.ndarray:
+        return ((self.words["onset"] + self.words["offset"]) / 2).to_numpy(dtype=float)
+
+
+def without_capitals(words: pd.DataFrame) -> pd.DataFrame:
+    """Aligners often write every word in capitals, which a language model has seldom seen."""
+    return (
+        words.assign(word=words["word"].str.lower()) if " ".join(words["word"]).isupper() else words
+    )
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The centres of a recording's volumes on the audio's clock."""
+
+    first: float
+    tr: float
+    volumes: int
+
+    @property
+    def times(self) -> np.ndarray:
+        return self.first + self.tr * np.arange(self.volumes)
+
+    @property
+    def end(self) -> float:
+        return self.first + self.tr * (self.volumes - 0.5)
+
+
+# Yields one (volume, voxel) array per hearing. Workers call it, so it must pickle.
+RunReader = Callable[[], Iterator[np.ndarray]]
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    story: Story
+    grid: Grid
+    files: tuple[Path, ...]
+    read_runs: RunReader  # the responses are their mean
+    read_repeats: RunReader | None = None  # single hearings, for the noise ceiling
+    settings: Any = None  # with the files and the space, all that decides what is read
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    name: str
+    space: Space
+    train: list[Recording]
+    test: list[Recording]
+    # pycortex orders voxels by (z, y, x). The space follows it; exported maps are turned back.
+    axes_reversed: bool = False
+    regions: dict[str, np.ndarray] = field(default_factory=dict)  # flags along `voxel`
+
+    @property
+    def recordings(self) -> list[Recording]:
+        return [*self.train, *self.test]

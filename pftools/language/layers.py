@@ -1,0 +1,108 @@
+"""Read some layers of a transformer, and run nothing above the deepest of them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import torch
+from threadpoolctl import threadpool_limits
+from torch import nn
+from transformers.activations import NewGELUActivation
+from transformers.pytorch_utils import Conv1D
+
+from pftools.compute.devices import (
+    available_cores,
+    exclusive_use,
+    fastest_precision,
+    mixed_precision,
+)
+from pftools.errors import InputError
+
+
+class _DeepEnough(Exception):
+    pass
+
+
+class LayerReader:
+    """Layers are numbered as transformers' `hidden_states` are: 0 is the embedding.
+
+    The model is altered for inference, and cannot be trained or saved afterwards.
+    """
+
+    def __init__(
+        self, model: Any, name: str, device: torch.device, precision: torch.dtype | None = None
+    ) -> None:
+        self.model, self.name, self.device = model, name, device
+        self.precision = precision or fastest_precision(device)
+        self.depth: int = model.config.num_hidden_layers
+        stacks = (each for each in model.modules() if isinstance(each, nn.ModuleList))
+        self._stack = [stack for stack in stacks if len(stack) == self.depth][-1:]
+        _use_faster_modules(model, device.type == "cpu" and self.precision == torch.float32)
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Give the model every core, even in a Dask worker."""
+        with exclusive_use(self.device), threadpool_limits(available_cores(), user_api="blas"):
+            yield
+
+    def __call__(self, layers: Sequence[int], **inputs: Any) -> list[torch.Tensor]:
+        """Each layer's states, (batch, position, unit)."""
+        if not 0 <= min(layers) <= max(layers) <= self.depth:
+            raise InputError(
+                f"'{self.name}' has the layers 0 to {self.depth}; got {list(layers)}. Choose from"
+                " those."
+            )
+        with torch.inference_mode(), mixed_precision(self.device, self.precision):
+            states: Any = self._until_deepest(layers, inputs) if self._stack else {}
+            if set(states) != set(layers):  # its layers are not called one after another
+                states = self.model(**inputs, output_hidden_states=True).hidden_states
+        return [states[layer] for layer in layers]
+
+    def _until_deepest(self, layers: Sequence[int], inputs: Any) -> dict[int, torch.Tensor]:
+        states = {}
+
+        def keep(layer: int, module: nn.Module, args: Any, kwargs: Any) -> None:
+            states[layer] = (args[0] if args else kwargs["hidden_states"]).clone()
+            if layer == max(layers):
+                raise _DeepEnough
+
+        hooks = [
+            self._stack[0][layer].register_forward_pre_hook(partial(keep, layer), with_kwargs=True)
+            for layer in layers
+            if layer < self.depth
+        ]
+        try:
+            states[self.depth] = self.model(**inputs).last_hidden_state
+        except _DeepEnough:
+            pass
+        finally:
+            for hook in hooks:
+                hook.remove()
+        return states
+
+
+class _NumPyLinear(nn.Module):
+    """NumPy's BLAS is up to twice as fast as torch's, which takes a slow path on AMD processors."""
+
+    def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None) -> None:
+        super().__init__()
+        self.weight, self.bias = weight, bias  # some models read these instead of calling us
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        rows = x.reshape(-1, x.shape[-1]).numpy()
+        product = torch.from_numpy(rows @ self.weight.detach().numpy().T)
+        if self.bias is not None:
+            product += self.bias
+        return product.view(*x.shape[:-1], -1)
+
+
+def _use_faster_modules(model: nn.Module, with_numpy: bool) -> None:
+    for parent in list(model.modules()):
+        for name, child in parent.named_children():
+            if type(child) is NewGELUActivation:  # the same function, in one pass instead of eight
+                setattr(parent, name, nn.GELU("tanh"))
+            elif with_numpy and type(child) is Conv1D:
+                setattr(parent, name, _NumPyLinear(child.weight.T, child.bias))
+            elif with_numpy and type(child) is nn.Linear:
+                setattr(parent, name, _NumPyLinear(child.weight, child.bias))

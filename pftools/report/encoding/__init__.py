@@ -1,0 +1,1 @@
+"""The findings, exports and report of an encoding study."""

@@ -1,0 +1,80 @@
+"""The methods text of an encoding study, written from what really ran."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from pftools.encoding.kernels.significance import SKIPPED_VOLUMES, SWAPPED_VOLUMES
+from pftools.report.encoding.reading import SubjectResults
+from pftools.report.methods import _flatten
+from pftools.report.page import Block, Section, Table
+from pftools.report.wording import listing
+
+
+def methods_section(attrs: Mapping[Any, Any], subjects: Sequence[SubjectResults]) -> Section:
+    versions = {"pftools": attrs["pftools_version"]} | attrs["versions"]
+    tables = {"Settings": ("Setting", attrs["study"]), "Software": ("Package", versions)}
+    return Section(
+        "Methods",
+        blocks=[
+            Block("Features", text=" ".join(_features(attrs))),
+            Block("Models", text=" ".join(_models(attrs, subjects))),
+            Block("Tests", text=" ".join(_tests(attrs, subjects))),
+            *(
+                Block(title, table=Table([key, "Value"], list(_flatten(values)), 2), folded=True)
+                for title, (key, values) in tables.items()
+            ),
+        ],
+    )
+
+
+def _features(attrs: Mapping[Any, Any]) -> Iterator[str]:
+    if attrs["synthetic"]:
+        yield "The data are synthetic."
+    for name, description in attrs["features"].items():
+        components = attrs["study"]["features"][name]["components"]
+        reduced = f", reduced to at most {components} principal components" if components else ""
+        yield f"The space {name} is {description}{reduced}."
+    yield (
+        "Features were resampled to the volumes with a three-lobed Lanczos filter, centred within "
+        "each story, and scaled by their standard deviation in the training stories. Responses "
+        "were z-scored within each story."
+    )
+
+
+def _models(attrs: Mapping[Any, Any], subjects: Sequence[SubjectResults]) -> Iterator[str]:
+    designs: dict[str, list[str]] = {}
+    for subject in subjects:
+        facts, alphas = subject.node.attrs, subject.node.attrs["alphas"]
+        delays = listing(f"{delay * facts['tr']:g}" for delay in facts["delays"])
+        design = (
+            f"features were delayed by {delays} s "
+            f"within each story, and each voxel's ridge penalty was chosen among {len(alphas)} "
+            f"from {alphas[0]:g} to {alphas[-1]:g} by squared error in {facts['folds']} folds of "
+            f"{'whole stories' if facts['fold_by'] == 'story' else 'contiguous chunks'}"
+        )
+        designs.setdefault(design, []).append(subject.name)
+    for design, names in designs.items():
+        yield f"For {listing(names)}, {design}."
+    if not subjects[0].layers.empty:
+        yield "Each person's layer was the one with the highest mean R² in those folds."
+    for name, spaces in attrs["study"]["joint"].items():
+        yield f"The model {name} is banded ridge on {listing(spaces)}, with a penalty for each."
+    yield f"Models were refitted on all training stories, in pftools {attrs['pftools_version']}."
+
+
+def _tests(attrs: Mapping[Any, Any], subjects: Sequence[SubjectResults]) -> Iterator[str]:
+    statistics = attrs["study"]["statistics"]
+    yield (
+        "Predictions of the test stories were scored by Pearson r and R². Their significance "
+        f"comes from {statistics['permutations']:,} phase surrogates of the prediction, without "
+        f"each story's first {SKIPPED_VOLUMES} volumes and after removing a cubic trend, at a "
+        f"Benjamini–Hochberg q below {statistics['alpha']:g}."
+    )
+    if any("ceiling" in subject.node for subject in subjects):
+        yield "The noise ceiling is CCmax over repeated hearings, and at least 0.25."
+    if subjects[0].names("comparison"):
+        yield (
+            "Differences in r were tested two-sided, by swapping the two z-scored predictions in "
+            f"blocks of about {SWAPPED_VOLUMES} volumes. Their false discovery rate was controlled "
+            "among the voxels that either model predicted in cross-validation."
+        )
