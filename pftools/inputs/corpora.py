@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from pftools.errors import InputError
-from pftools.inputs.files import read_text
+from pftools.inputs.files import plain_text, read_text
 from pftools.inputs.participants import name_key
 from pftools.inputs.problems import Problems, listing, suggest
 from pftools.inputs.tables import read_table
@@ -62,7 +62,7 @@ class CorpusReader:
             (text, *targets[name_key(label)])
             for root, label in present
             if name_key(label) in targets
-            for text in map(strip_mail_header, self._documents(root, label))
+            for text in map(strip_mail_header, map(plain_text, self._documents(root, label)))
             if text
         ]
         return pd.DataFrame(rows, columns=["text", "label", "target"])

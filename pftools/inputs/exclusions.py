@@ -31,7 +31,9 @@ class Exclusions:
         notes = []
         for entry in self.entries:
             unmatched = []
-            for name in _read_names(entry) if isinstance(entry, Path) else [entry]:
+            if not (listed := _read_names(entry) if isinstance(entry, Path) else [entry]):
+                notes.append(f"{entry} lists nobody to exclude.")
+            for name in listed:
                 wanted = _wanted(name)
                 matches = {at for at, each in enumerate(described) if has_entities(each, wanted)}
                 excluded |= matches

@@ -1,6 +1,7 @@
 """Finding users' files, and the one place where their bytes become text."""
 
 import os
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -74,3 +75,8 @@ def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
     if match is None:
         raise InputError(f"{path} is not UTF-8, UTF-16 or Windows-1252 text. Save it as UTF-8.")
     return str(match).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def plain_text(text: str) -> str:
+    """Text for a model, whichever way a system stored its accents and spaces."""
+    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")

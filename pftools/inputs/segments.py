@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pftools.errors import InputError
+from pftools.inputs.files import plain_text
 from pftools.inputs.problems import listing
 from pftools.inputs.tables import Table, read_table
 from pftools.inputs.words.segmenting import join_clitics, text_of_spans
@@ -55,7 +56,7 @@ def read_segments(
     offset = table.numbers(used["end"]) + (0 if duration is None else onset)
     _check_order(table, onset, offset)
     cells = table.text(used["text"], gaps=True) if "text" in used else [""] * len(onset)
-    text = ["" if cell == "n/a" else " ".join(cell.split()) for cell in cells]
+    text = ["" if cell == "n/a" else " ".join(plain_text(cell).split()) for cell in cells]
     return pd.DataFrame({"onset": onset, "offset": offset, "text": text})
 
 

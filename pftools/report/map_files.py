@@ -25,7 +25,7 @@ def write_map(
         flags = {} if significant is None else {"significant": significant}
         file = _write_columns(space, {**layers, **flags}, folder / f"{stem}_statmap")
         return {file: ", ".join(layers)}
-    files = {}
+    files: dict[str, str] = {}
     for name, values in layers.items():
         written = _write_image(space, values, np.nan, folder, f"{stem}_stat-{bids_label(name)}")
         files |= dict.fromkeys(written, name)

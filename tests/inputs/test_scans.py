@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from pftools import InputError
 from pftools.inputs.scans import Scan, read_scan
 from pftools.inputs.scans.timing import align_scans
+from pftools.perspective.kernels.segments import overlap_weights
 from tests.inputs import made_up
 from tests.inputs.made_up import AFFINE, centred, read_whole, survey
 
@@ -196,3 +197,11 @@ def test_the_grid_covers_just_the_story_in_any_subject_order(tr, onsets, start):
     assert abs(time[-1] - 100) <= 0.502 * tr
     np.testing.assert_allclose(np.diff(time), tr)
     np.testing.assert_array_equal(time, align_scans(scans[::-1], spans(start, 100)).time)
+
+
+def test_a_segment_shorter_than_a_volume_takes_the_volumes_that_it_overlaps():
+    segments = spans(0, 0.2, 1.2, 1.6, 4.5)
+    time = align_scans([Scan("s", "g", None, 1.5, 0, 0, 10)], segments).time
+    weights = overlap_weights(segments["onset"].to_numpy(), segments["offset"].to_numpy(), time)
+    shares = weights / weights.sum(axis=1, keepdims=True)
+    np.testing.assert_allclose(shares[:3], [[1, 0, 0], [1, 0, 0], [0.75, 0.25, 0]], atol=1e-6)

@@ -67,12 +67,19 @@ def test_unaligned_words_keep_their_place_and_share_their_gap(tmp_path):
     [
         ("a.json", {"segments": [{"text": "a b c", "start": 0, "end": 1}]}, "word_timestamps"),
         ("a.csv", "word,onset,offset\na,5,0.3\n", "'a' starts at 5 and ends at 0.3"),
+        ("a.csv", "My export\na,a,1,2\n", "'My export' may be a title"),
         ("a.csv", "a,a,1,2\nb,,,\nc,,,\n", "most words have no times"),
     ],
 )
 def test_unusable_timings(tmp_path, name, content, message):
     with pytest.raises(InputError, match=message):
         read_words(write(tmp_path / name, content))
+
+
+def test_a_row_of_totals_is_no_word_and_accents_are_composed(tmp_path):
+    rows = "".join(f"cafe\u0301,{n},{n + 1}\n" for n in range(8))
+    words = read_words(write(tmp_path / "a.csv", f"word,onset,offset\n{rows}Total,28,36\n"))
+    assert words["word"].tolist() == ["caf\u00e9"] * 8
 
 
 def test_cutting_by_sentence_and_by_duration():

@@ -147,7 +147,7 @@ def made_up_results(
         ),
     }
     nodes = {name: data for name, data in nodes.items() if name not in without}
-    nodes["clusters"] = cluster_table(nodes, space, alpha=0.05, min_extent=1000)
+    nodes["clusters"] = cluster_table(nodes, space, alpha=0.05, min_extent=1000, min_area=20)
     statistics = {
         "permutations": PERMUTATIONS,
         "seed": 7,

@@ -61,7 +61,7 @@ def test_numbers_on_the_page_equal_the_stores(usual):
 
     for row in results["clusters"].to_dataset().to_dataframe().itertuples():
         peak = f"{row.peak:.1%}" if row.analysis == "classification" else f"{row.peak:.2f}"
-        cells = ["left", str(row.voxels), f"{row.extent:,.0f}", "(-48, -24, 8)", peak]
+        cells = ["left", str(row.voxels), f"{row.extent:,.0f} mm³", "(-48, -24, 8)", peak]
         assert [*cells, f"{row.peak_p_fwer:g}"] in [each[:5] + each[-1:] for each in page.rows]
     assert ["cheat vs para", "study", "0.47", "0.39", "0.005"] in page.rows
     assert ["para", "52.0%", "91.0%", "52.0%", "52.0%"] in page.rows

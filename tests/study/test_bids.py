@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from pftools import InputError
+from pftools.inputs.scans import read_scan
 from pftools.simulate.texts import DEMO_MODEL
 from pftools_flows.study import load_study, plan_study
 from pftools_flows.study.discovery import template_from
@@ -87,6 +88,19 @@ def test_the_lag_and_the_preparation_are_put_in_words(plan):
         assert fact in " ".join(found.preparation)
 
 
+def test_an_atlas_names_the_voxels_or_replaces_them(plan, root):
+    save(root / "atlas.nii", np.arange(18, dtype="i2").reshape(3, 3, 2) // 6, AFFINE)
+    write(root / "atlas.tsv", "index\tname\n1\tHeschl\n2\tSTS\n")
+    atlas = {"path": "ds/atlas.nii", "labels": "ds/atlas.tsv"}
+    voxels = plan(atlas=atlas)
+    assert voxels.space.regions.tolist() == [""] * 6 + ["Heschl"] * 6 + ["STS"] * 6
+    parcels = plan(atlas=atlas | {"parcels": True}, lag="auto", auditory="heschl")
+    assert (parcels.space.names, parcels.scans[0].lag) == (("Heschl", "STS"), 6)
+    voxels = plan(lag=6)
+    whole, means = (read_scan(p.scans[1], p.space, p.time) for p in (voxels, parcels))
+    np.testing.assert_allclose(means, whole.reshape(3, 6, -1).mean(axis=1)[1:], atol=1e-5)
+
+
 def test_one_onset_for_all_is_flagged_where_events_differ(plan):
     found = plan(onset=4)
     assert {scan.onset for scan in found.scans} == {4}
@@ -97,6 +111,7 @@ def test_runs_are_never_mixed_or_picked_silently(plan, root):
     copy_scans(root, "task-tale", "task-tale_run-2", "sub-03")
     with pytest.raises(InputError, match=r"sub-03: several runs .* `bold.bids.entities.run`"):
         plan()
+    assert len(plan({"entities": {"run": "01"}}).scans) == 4
     assert len(plan(exclude="sub-03_task-tale_run-02").scans) == 4
     copy_scans(root, "task-tale", "task-rest")
     with pytest.raises(InputError, match=r"differ in task: rest, tale\. Choose"):

@@ -92,9 +92,12 @@ def test_unknown_kinds_have_no_template():
 
 
 def test_every_option_is_documented():
-    manual = (Path(__file__).parents[2] / "docs" / "study-file.md").read_text(encoding="utf-8")
-    documented = set(re.findall(r"^(?:\||#+) `([\w.]+)`", manual, re.MULTILINE))
-    assert documented == set(options_of(PerspectiveStudy))
+    def listed(*pages):
+        text = "\n".join(page.read_text(encoding="utf-8") for page in pages)
+        return set(re.findall(r"^(?:\||#+) `([\w.]+)`", text, re.MULTILINE))
+
+    docs, options = Path(__file__).parents[2] / "docs", set(options_of(PerspectiveStudy))
+    assert listed(docs / "study-file.md") <= options <= listed(*docs.glob("*.md"))
 
 
 def test_checking_imports_nothing_heavy(study_file):

@@ -95,3 +95,12 @@ def test_alice(changed_study, tmp_path, real_data):
     r = stats.pearsonr(series, series.sum(axis=0) - series, axis=-1).statistic
     expected = [0.2931, 0.1817, 0.3878, 0.2658, 0.2173, 0.1422]
     np.testing.assert_allclose(np.tanh(np.arctanh(r).mean(axis=0)), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(("by", "segments"), [("pause", 30), ("sentence", 60), ("duration", 38)])
+def test_words_are_cut_by_the_chosen_rule(changed_study, tmp_path, by, segments):
+    words = [f"{'a.' if n % 2 else 'b'},{n + n // 4},{n + n // 4 + 1}" for n in range(120)]
+    (tmp_path / "words.csv").write_text("\n".join(["word,onset,offset", *words]))
+    story = {"words": {"path": "words.csv", "cut": {"by": by}}}
+    plan = plan_study(changed_study({"story": story, "models.components": 4}))
+    assert len(plan.segments) == segments

@@ -36,6 +36,7 @@ def estimate_costs(plan: Plan, cores: int) -> Costs:
     stored_voxels = source.mask.size if isinstance(source, VolumeSpace) else source.size
     values = len(plan.scans) * plan.space.size * len(plan.time)
     tests = _SELECTED_SHARE * plan.space.size * (1 + len(study.controls))
+    tests *= study.models.seeds + len(study.models.component_sweep)
     statistics = _PER_VALUE_READ * stored_voxels * sum(each.volumes for each in plan.scans)
     statistics += study.statistics.permutations * (_PER_VALUE_PERMUTED * values + _PER_TEST * tests)
 
@@ -43,7 +44,8 @@ def estimate_costs(plan: Plan, cores: int) -> Costs:
     characters = sum(int(task["text"].str.len().sum()) for task in plan.tasks.values())
     tokens = characters / _CHARACTERS_PER_TOKEN
     # A trained layer is run forwards once and backwards twice in every epoch.
-    layer_passes = _LAYERS + 3 * training.trained_layers * training.max_epochs
+    trainings = study.models.seeds + (study.models.search.trials if study.models.search else 0)
+    layer_passes = _LAYERS + 3 * training.trained_layers * training.max_epochs * trainings
     longest = max(each.volumes for each in plan.scans)
     worker = _PROCESS_BYTES + 3 * 4 * source.size * longest
     return Costs(
@@ -51,6 +53,6 @@ def estimate_costs(plan: Plan, cores: int) -> Costs:
         training_seconds=_PER_TOKEN_AND_LAYER * tokens * layer_passes / cores,
         memory_bytes=cores * worker + (_TRAINING_BYTES if plan.tasks else 3 * _MODEL_BYTES),
         disk_bytes=4 * values * (1 + _SELECTED_SHARE)
-        + 2 * _MODEL_BYTES * len(plan.tasks)
+        + (1 + study.models.seeds) * _MODEL_BYTES * len(plan.tasks)
         + _KEPT_BYTES_PER_TOKEN * tokens,
     )

@@ -80,18 +80,23 @@ def _models(plan: Plan) -> Iterator[str]:
             f"{name}: {positives:,} documents of {listing(variant.positive)} against "
             f"{len(task) - positives:,} of {listing(variant.negative)}"
         )
+    for name, model in models.ready_made.items():
+        yield f"{name}: {model}, as it is"
 
 
 def _analyses(plan: Plan) -> Iterator[str]:
-    statistics = plan.study.statistics
+    statistics, models = plan.study.statistics, plan.study.models
     if plan.tasks:
-        yield f"Fine-tuning of {listing(plan.tasks)}"
+        if models.search:
+            yield f"A search of {models.search.trials} trials for the training settings"
+        seeds = f", with {models.seeds} seeds each" if models.seeds > 1 else ""
+        yield f"Fine-tuning of {listing(plan.tasks)}{seeds}"
     yield (
         f"Selection by ISC at q < {statistics.selection_q:g}, without the story's first "
         f"{statistics.selection_skip:g} s"
     )
     yield f"Group encoding of {listing(plan.groups)}"
-    if plan.tasks:
+    if plan.study.models.variants:
         tests = "Classification and distance"
         if plan.ratings is not None:
             tests = "Classification, distance and ratings"

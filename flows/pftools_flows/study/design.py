@@ -120,10 +120,10 @@ def check_lengths(
 ) -> None:
     """An adjusted R² needs two observations more than components, and ISC some volumes."""
     for count, what in ((len(segments), "segments"), (len(time), "volumes")):
-        if study.models.components > count - 2:
+        if study.models.most_components > count - 2:
             remedy = f"Use at most {count - 2}" if count >= 4 else "Check the story's times"
             problems.add(
-                f"{study.models.components} is more than the story's {count} {what} allow. "
+                f"{study.models.most_components} is more than the story's {count} {what} allow. "
                 f"{remedy}.",
                 "models.components",
             )

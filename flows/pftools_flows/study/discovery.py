@@ -124,7 +124,7 @@ class _Draft:
         lines = self.found("segments", root, "segments.tsv", "segments.csv")
         lines += self.found("ratings", root, "ratings.tsv", "ratings.csv")
         aligned = [f"stimuli/gentle/{task}/align.{form}" for form in ("json", "csv")]
-        grids = [f"{within}*{task}*.TextGrid" for within in ("", "stimuli/", "stimuli/*/")]
+        grids = [f"{within}*{task or '?'}*.TextGrid" for within in ("", "stimuli/", "stimuli/*/")]
         if words := self.first(root, *aligned, *grids):
             lines.append(
                 f"words: {{path: {words}, clock_offset: {lead_in:g}}}"

@@ -91,7 +91,9 @@ def select_runs(runs: Sequence[Run], wanted: Mapping[str, str]) -> list[Run]:
     """The runs with these entities, which must leave one kind of run."""
     for name, value in wanted.items():
         present = _values(runs, name)
-        runs = [run for run in runs if has_entities(run.entities, {name: value})]
+        # A subject with a single run often has no `run` in its name.
+        implied = {"run": "1"} if name == "run" else {}
+        runs = [run for run in runs if has_entities(implied | run.entities, {name: value})]
         if not runs:
             hint = suggest(value, filter(None, present)) if any(present) else "Remove it."
             raise InputError(f"`{_option(name)}`: none of the runs has {value!r}. {hint}")

@@ -93,6 +93,11 @@ def _layout(path: Path) -> _Layout:
         step = float(root.findtext(".//MD[Name='TimeStep']/Value") or 0)
     if volumes < 2 or first.get("Intent") in ("NIFTI_INTENT_POINTSET", "NIFTI_INTENT_TRIANGLE"):
         raise InputError(f"{path} holds a mesh or a single map. Name the BOLD series.")
+    if first.get("Intent") == "NIFTI_INTENT_NODE_INDEX":
+        raise InputError(
+            f"{path} starts with a list of vertex numbers, which would pass for a volume. Save it "
+            "with a value for every vertex, and without that array."
+        )
     check_size(path, shape[0], volumes)
     # The format names no unit. FreeSurfer writes milliseconds, and AFNI seconds.
     return _Layout(shape[0], volumes, (step / 1000 if step > PLAUSIBLE_TR[1] else step) or None)

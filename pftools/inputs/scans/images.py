@@ -5,7 +5,7 @@ import zlib
 from contextlib import AbstractContextManager
 from itertools import product
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import nibabel as nib
 import numpy as np
@@ -22,7 +22,7 @@ GRID_TOLERANCE_MM = 0.02
 
 
 def reading_image(path: Path) -> AbstractContextManager[None]:
-    faults = (ImageFileError, HeaderDataError, zlib.error, isal_zlib.error)
+    faults: tuple[Any, ...] = (ImageFileError, HeaderDataError, zlib.error, isal_zlib.error)
     return reading(path, "a NIfTI image", *faults)
 
 

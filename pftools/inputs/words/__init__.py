@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pftools.errors import InputError
+from pftools.inputs.files import plain_text
 from pftools.inputs.problems import listing
 from pftools.inputs.words.textgrid import Interval, read_textgrid
 from pftools.inputs.words.timings import read_word_json, read_word_table
@@ -34,7 +35,7 @@ def read_words(
     intervals = _read_intervals(path, tier, punctuation)
     labels = [" ".join(_CONTROL_CHARACTERS.sub("", label).split()) for label, _, _ in intervals]
     rows = [
-        (label, onset, offset)
+        (plain_text(label), onset, offset)
         for label, (_, onset, offset) in zip(labels, intervals, strict=True)
         if not _NOT_A_WORD.fullmatch(label)
     ]
@@ -72,6 +73,8 @@ def _without_gaps(path: Path, words: pd.DataFrame) -> np.ndarray:
         )
     # Word n runs from n to n + 1, and a gap starts at the end of the timed word before it.
     places = np.arange(len(times))[:, None] + np.array([0, 1])
-    filled = np.interp(places, places[known], times[known])
-    times = np.where(known, times, filled.round(6))
-    return np.maximum.accumulate(times, axis=1)  # neighbours may overlap, and leave no gap
+    filled = np.interp(places, places[known], times[known]).round(6)
+    # Timed neighbours may overlap, and leave no gap.
+    next_onset = words["onset"].bfill().to_numpy(float)
+    filled[:, 0] = np.fmin(filled[:, 0], next_onset)
+    return np.maximum.accumulate(np.where(known, times, filled), axis=1)

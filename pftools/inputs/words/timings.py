@@ -6,13 +6,16 @@ import re
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from pftools.errors import InputError
 from pftools.inputs.files import read_text, reading
-from pftools.inputs.tables import Table, is_number, read_table
+from pftools.inputs.tables import Table, column_key, is_number, read_table
 from pftools.inputs.tables.cells import read_rows
 from pftools.inputs.words.textgrid import Interval
 
 _GENTLE_COLUMNS = ["word", "aligned", "onset", "offset"]
+_TOTALS = ("total", "totals", "sum", "")
 _PUNCTUATION = re.compile(r"[^\w\s“‘(\[]*")
 
 
@@ -26,7 +29,9 @@ def read_word_table(path: Path) -> list[Interval]:
         offset = onset + table.numbers(duration, gaps=True)
     else:
         offset = table.numbers(table.require(*ends), gaps=True)
-    return list(zip(words, onset, offset, strict=True))
+    intervals = list(zip(words, onset, offset, strict=True))
+    has_totals = len(words) > 5 and math.isclose(onset[-1], np.nansum(onset[:-1]), rel_tol=1e-3)
+    return intervals[:-1] if has_totals and column_key(words[-1]) in _TOTALS else intervals
 
 
 def _gentle_table(path: Path) -> Table | None:
@@ -37,6 +42,11 @@ def _gentle_table(path: Path) -> Table | None:
     first_timed = next((row for row in cells if row[2] and row[3]), None)
     if not first_timed or not all(map(is_number, cells[0][2:4] + first_timed[2:4])):
         return None
+    if len(rows[0].cells) == 1 or " " in cells[0][0]:
+        raise InputError(
+            f"{path}, line {rows[0].line}: {cells[0][0][:60]!r} may be a title or an unaligned "
+            "word. Gentle's CSV has nothing above its words; delete the line, or add a header."
+        )
     return Table(path, _GENTLE_COLUMNS, cells, [row.line for row in rows])
 
 

@@ -37,7 +37,7 @@ def draw_cortex(figure: Figure, space: SurfaceSpace, levels: np.ndarray) -> None
         outlines = corners[faces, :, 1:] * (eye, 1)
         axes.add_collection(
             PolyCollection(
-                outlines,  # type: ignore[arg-type]
+                outlines,
                 facecolors=colours[faces],
                 linewidths=0,
                 antialiaseds=False,
