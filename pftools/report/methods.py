@@ -84,7 +84,8 @@ def _selection(results: Results) -> Iterator[str]:
     )
     drawn = results.selection_permutations
     yield (
-        "The mean pairwise correlation was tested against "
+        "The mean pairwise correlation, after dividing each series by its running amplitude, "
+        "was tested against "
         f"{'up to ' if drawn > settings['permutations'] else ''}{drawn:,} phase surrogates of "
         f"every listener, and {unit}s with Benjamini–Hochberg q < {settings['selection_q']:g} in "
         f"every group were selected ({results.selected.sum():,})."

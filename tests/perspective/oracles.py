@@ -90,10 +90,20 @@ def leave_one_out_isc(bold):
     ]
 
 
+def levelled(series):
+    time = np.arange(len(series))
+    knots = np.linspace(0, time[-1], round(len(series) / 12) + 1)
+    nearness = [np.clip(1 - abs(time - knot) / knots[1], 0, None) for knot in knots]
+    power = np.array([np.average(series**2, weights=weights) for weights in nearness])
+    return signal.detrend(series * np.interp(time, knots, (power + 0.1) ** -0.5))
+
+
 def pairwise_isc(bold, k, seed):
     names = bold["subject"].values
     for voxel in voxels_of(bold):
-        r = np.corrcoef([surrogate(one, "isc", names[at], k, seed) for at, one in voxel.items()])
+        r = np.corrcoef(
+            [surrogate(levelled(one), "isc", names[at], k, seed) for at, one in voxel.items()]
+        )
         yield r[np.triu_indices(len(r), 1)].mean()
 
 

@@ -34,3 +34,9 @@ def test_each_test_holds_its_level():
     assert len(total) == 7
     assert max(total.values()) <= stats.binom.isf(2e-3, len(NULL_CASES) * DATASETS, LEVEL), total
     assert sum(total.values()) >= 20, total  # a test that never rejects would pass the rest
+
+
+def test_isc_holds_its_level_when_everybody_gets_noisier():
+    noise = np.random.default_rng(0).standard_normal((8, 2000, 200)) * np.geomspace(1, 4, 200)
+    p = pftools.isc(xr.DataArray(noise, dims=("subject", "voxel", "time")), permutations=199)["p"]
+    assert 0.035 < (p <= LEVEL).mean() < 0.07  # unlevelled, about 0.1
