@@ -1,12 +1,12 @@
 """Ingestion against nilearn's NiftiMasker: python -m benchmarks.ingestion
 
-Both read the same files with the same cleaning, on the same Dask workers of one thread each.
+Both read the same files with the same cleaning, on the two workers of a run's local cluster.
 Ingestion also hashes every file and writes its result to the cache; the masker only returns it.
 """
 
 import argparse
 import os
-import resource
+import re
 import tempfile
 from dataclasses import replace
 from functools import partial
@@ -15,7 +15,6 @@ from pathlib import Path
 import nibabel as nib
 import numpy as np
 import pandas as pd
-from distributed import Client, LocalCluster
 from nilearn.datasets import load_mni152_gm_mask, load_mni152_template
 from nilearn.maskers import NiftiMasker
 
@@ -28,6 +27,8 @@ from pftools.perspective.ingestion import ingestion_jobs
 from pftools.progress import silent
 from pftools.store.series import StoredSeries
 from pftools.store.stages import Cache, ensure_all
+from pftools_flows.cluster import connect
+from pftools_flows.settings import Settings
 
 TR, HIGH_PASS, CONFOUNDS = 1.5, 0.008, 12
 
@@ -70,8 +71,10 @@ def with_pftools(cache, scans, space):
 
 
 def peak_memory(client):
-    peaks = client.run(lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
-    return f"{max(peaks.values()) / 1024:,.0f} MB"
+    """Read from Linux's /proc: getrusage would count the parent's peak too."""
+    statuses = client.run(lambda: Path("/proc/self/status").read_text()).values()
+    peaks = [int(re.search(r"VmHWM:\s*(\d+)", status)[1]) for status in statuses]
+    return f"{max(peaks) / 1024:,.0f} MB"
 
 
 def compare(client, folder, scans, space):
@@ -109,10 +112,7 @@ def main():
             print(f"Smoothing {smoothing:g} mm")
             preparation = Preparation(smoothing, HIGH_PASS, ("c*",))
             scans = [replace(scan, preparation=preparation) for scan in cohort.scans]
-            workers = LocalCluster(
-                n_workers=2, threads_per_worker=1, dashboard_address="127.0.0.1:0"
-            )
-            with workers, Client(workers) as client:
+            with connect(Settings(workers=2)) as client:
                 compare(client, Path(name) / f"{smoothing}", scans, space)
 
 

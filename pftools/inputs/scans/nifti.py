@@ -73,14 +73,16 @@ def read_blocks(
     stored = storage_of(image)
     inside = np.ravel_multi_index(np.nonzero(space.mask), space.mask.shape, order="F")
     masked = VolumeSmoother(space, smoothing) if smoothing else methodcaller("take", inside)
-    volume_bytes = space.mask.size * stored.dtype.itemsize
+    raw = np.empty(space.mask.size, stored.dtype)
+    buffer, volume_bytes = raw.view(np.uint8).data, raw.nbytes
     compressed = path.suffix.lower() == ".gz"
     with reading_image(path), igzip.open(path) if compressed else path.open("rb") as stream:
         stream.seek(stored.offset + wanted.start * volume_bytes)
         for rows in in_blocks(wanted):
             block = np.empty((rows.stop - rows.start, len(inside)))
             for volume in block:
-                raw = np.frombuffer(stream.read(volume_bytes), stored.dtype, space.mask.size)
+                if stream.readinto(buffer) < volume_bytes:
+                    raise EOFError("it is shorter than its header says")
                 volume[:] = masked(raw)
             if stored.slope != 1:
                 block *= stored.slope
