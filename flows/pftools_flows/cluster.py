@@ -11,6 +11,7 @@ from distributed import Client, LocalCluster
 from distributed.system import MEMORY_LIMIT
 
 from pftools.compute.placement import GPU
+from pftools.errors import InputError
 from pftools_flows.settings import Settings
 
 _WORKER_MEMORY = 2 * 2**30
@@ -30,7 +31,11 @@ _LOCAL_CONFIG = {
 def connect(settings: Settings) -> Iterator[Client]:
     """A client of the operator's scheduler, or of a local cluster that ends with the block."""
     if settings.scheduler:
-        with Client(settings.scheduler) as client:
+        try:
+            client = Client(settings.scheduler)
+        except (OSError, ValueError) as error:
+            raise InputError(f"PFTOOLS_SCHEDULER: {error}. Check it, or unset it.") from None
+        with client:
             yield client
         return
     environment = dict(os.environ)

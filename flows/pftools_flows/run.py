@@ -30,6 +30,10 @@ class Run(ExitStack):
         super().__init__()
         self.cache = Cache(cache)
         self.settings = read_settings()
+        if self.settings.statistics_device != "cpu" and not self.settings.scheduler:
+            from pftools.compute.devices import choose_device
+
+            choose_device(self.settings.statistics_device)  # refuse it now, not after training
 
     def stage(
         self, title: str, stage: Stage, build: Callable[[Path, Progress], dict[str, Any] | None]

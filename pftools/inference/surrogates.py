@@ -11,6 +11,8 @@ from math import ceil
 
 import numpy as np
 
+from pftools.errors import InputError
+
 # Phases are multiples of 2π/256. They form a group, so the test stays exact, and a table
 # look-up is several times as fast as a sine and a cosine.
 PHASES = np.exp(2j * np.pi * np.arange(256) / 256).astype(np.complex64)
@@ -18,6 +20,8 @@ PHASES = np.exp(2j * np.pi * np.arange(256) / 256).astype(np.complex64)
 
 def _words(seed: int, analysis: str, name: str, permutations: range, count: int) -> np.ndarray:
     """`count` random 64-bit words for each permutation."""
+    if not isinstance(seed, int | np.integer):
+        raise InputError(f"seed must be a whole number; got {seed!r}.")
     key = hashlib.sha256(json.dumps([int(seed), analysis, name]).encode()).digest()
     stream = np.random.PCG64(int.from_bytes(key)).advance(permutations.start * count)
     return stream.random_raw((len(permutations), count)).astype("<u8", copy=False)

@@ -62,7 +62,10 @@ def model_config(name_or_folder: str, *, download: bool) -> dict[str, Any]:
         if download:
             raise
         return {}  # `check_model` names the fault
-    return dict(json.loads((found / "config.json").read_bytes())) if found else {}
+    try:
+        return dict(json.loads((found / "config.json").read_bytes())) if found else {}
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{found}/config.json is damaged ({error}). Save it again.") from None
 
 
 def model_identity(name_or_folder: str | Path) -> str:

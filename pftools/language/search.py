@@ -16,7 +16,6 @@ from optuna.trial import TrialState
 from pftools.language.settings import SearchSettings, TrainingSettings
 
 ROUND = 4
-_DRAWS = 200  # for a setting not tried yet; a sampler that keeps repeating itself has converged
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,9 @@ class Search:
     def __init__(self, start: TrainingSettings, space: SearchSettings) -> None:
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         self._start, self._choices = start, space.choices()
-        self._budget = min(space.trials, len(list(product(*self._choices.values()))))
+        everything = list(product(*(range(len(values)) for values in self._choices.values())))
+        self._budget = min(space.trials, len(everything))
+        self._shuffled = iter(np.random.default_rng(start.seed).permutation(everything).tolist())
         sampler = optuna.samplers.TPESampler(seed=start.seed, n_startup_trials=2 * ROUND)
         self._study = optuna.create_study(direction="maximize", sampler=sampler)
         # The settings without a search go first, so that a search can only improve on them.
@@ -50,13 +51,15 @@ class Search:
 
     def ask(self) -> list[Trial]:
         tried = {outcome.settings for outcome in self.outcomes}
-        for _ in range(_DRAWS):
-            if len(self._running) == min(ROUND, self._budget - len(tried)):
-                break
+        while len(self._running) < min(ROUND, self._budget - len(tried)):
             trial = self._study.ask()
             settings = self._propose(trial)
             if settings in tried or settings in self._running:
                 self._study.tell(trial, state=TrialState.FAIL)
+                # The sampler would repeat itself, so the next trial is drawn at random.
+                self._study.enqueue_trial(
+                    dict(zip(self._choices, next(self._shuffled), strict=True))
+                )
             else:
                 self._running[settings] = trial
         return [Trial(settings, self._floors()) for settings in self._running]

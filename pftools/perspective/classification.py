@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
@@ -26,15 +27,16 @@ def classify_perspective(
     Returns balanced `accuracy` and `p_fwer` per voxel, `null_max` per permutation, and
     `predicted` (subject, voxel): the group's name, or "" without data. For two groups it also
     returns the R² contrast as `t`, `t_p_fwer` and `t_null_max`.
+
+    The null is that the groups are alike. Groups that differ for any reason can reject it, so it
+    takes control embeddings to show that these models are the reason.
     """
     listeners, groups = as_listeners(bold), [str(group) for group in embeddings]
     arguments = (listeners, segments, groups, [list(embeddings.values())])
     options = (permutations, seed, detrend, execution)
     result = classify(*arguments, *options).isel(pair=0).drop_attrs()
-    predicted = result["predicted"]
-    result["predicted"] = predicted.copy(
-        data=pd.Index([*groups, ""]).to_numpy(str)[predicted.values]
-    )
+    names = np.array([*embeddings, ""], str if list(embeddings) == groups else object)
+    result["predicted"] = result["predicted"].copy(data=names[result["predicted"].values])
     if len(groups) == 2:
         tested = contrast(*arguments, *options).isel(pair=0)
         result = result.merge(tested.rename(p_fwer="t_p_fwer", null_max="t_null_max"))
@@ -57,7 +59,7 @@ def classify(
 ) -> xr.Dataset:
     """Classify with several sets of embeddings, each one per group, in one pass over the data."""
     weights = listeners.segment_weights(segments)
-    models = [[regressors(embedding, weights) for embedding in one] for one in model_sets]
+    models = [[regressors(embedding, segments, weights) for embedding in one] for one in model_sets]
     statistic = Classification(listeners.as_groups(groups, detrend), weights, models, seed)
     tally = run_test(statistic, listeners, permutations, execution)
     result = corrected_maps("accuracy", tally, listeners).assign_attrs(group_order=list(groups))
@@ -77,6 +79,6 @@ def contrast(
 ) -> xr.Dataset:
     """The R² contrast of two groups. Unlike accuracy, it works when one model fits all better."""
     weights = listeners.segment_weights(segments)
-    models = [[regressors(embedding, weights) for embedding in one] for one in model_sets]
+    models = [[regressors(embedding, segments, weights) for embedding in one] for one in model_sets]
     statistic = Contrast(listeners.as_groups(groups, detrend), weights, models, seed)
     return corrected_maps("t", run_test(statistic, listeners, permutations, execution), listeners)

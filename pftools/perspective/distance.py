@@ -25,14 +25,14 @@ def distance_correlation(
 
     Returns `r` and `p_fwer` per voxel. That p is the larger of two, whose maxima are `null_max`
     (phase surrogates of the difference) and `null_max_labels` (shuffled groups). Distances of
-    (pair, segment) share one pass over the data, and give maps per pair.
+    (segment, pair) share one pass over the data, and give maps per pair.
     """
     listeners = as_listeners(bold)
     groups = listeners.groups
     if len(groups) > 2:
         raise InputError(f"Distance compares two groups, but bold has {groups}. Select two.")
     cohort, weights = listeners.as_groups(groups, detrend), listeners.segment_weights(segments)
-    distances = per_segment(model_distance, len(weights), "model_distance").T
+    distances = per_segment(model_distance, segments, "model_distance").T
     if len(weights) < 3 or not np.all(np.ptp(distances, axis=1) > 0):
         raise InputError("model_distance must vary over at least three segments.")
     phases, labels = (

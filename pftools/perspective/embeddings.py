@@ -8,6 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from pftools.errors import InputError
+from pftools.perspective.maps import finite
 
 
 def embed_segments(
@@ -37,8 +38,10 @@ def reduce_embeddings(
     """
     from sklearn.decomposition import PCA
 
+    if not all("segment" in getattr(each, "dims", ()) for each in embeddings.values()):
+        raise InputError("Each embedding must be a DataArray of (segment, component).")
     matrices = {
-        name: embedding.transpose("segment", ...).to_numpy().astype(float)
+        name: finite(embedding.transpose("segment", ...), f"The embedding {name}")
         for name, embedding in embeddings.items()
     }
     if len(shapes := {matrix.shape for matrix in matrices.values()}) != 1:

@@ -27,7 +27,7 @@ def group_encoding(
     listeners = as_listeners(bold)
     weights = listeners.segment_weights(segments)
     cohort = listeners.as_one_cohort(detrend)
-    statistic = GroupEncoding(cohort, weights, regressors(embedding, weights), seed)
+    statistic = GroupEncoding(cohort, weights, regressors(embedding, segments, weights), seed)
     tally = run_test(statistic, listeners, permutations, execution)
     result = corrected_maps("r2_adj", tally, listeners).isel(pair=0)
     return result.assign(null_mean=("voxel", (tally.null_sum[0] / permutations).astype("float32")))

@@ -9,7 +9,7 @@ from pftools.compute.fanout import Execution, fan_out
 from pftools.errors import InputError
 from pftools.inference.pvalues import benjamini_hochberg, permutation_p
 from pftools.perspective.kernels.isc import IntersubjectCorrelation
-from pftools.perspective.listeners import Listeners, as_listeners
+from pftools.perspective.listeners import MIN_VOLUMES, Listeners, as_listeners
 from pftools.perspective.maps import DEFAULT_EXECUTION, numbered, run_test
 
 # With this many exceedances p is known well enough (Besag and Clifford, 1991).
@@ -67,7 +67,9 @@ def select_voxels(
     if listeners.time is None or not listeners.group:
         raise InputError("bold needs a `time` coordinate, and a `group` along `subject`.")
     listeners = listeners.from_volume(int(np.searchsorted(listeners.time, story_onset + skip)))
-    groups = list(groups or listeners.groups)
+    if listeners.volumes < MIN_VOLUMES:
+        raise InputError(f"Skipping {skip:g} s leaves {listeners.volumes} volumes. Skip less.")
+    groups = listeners.groups if groups is None else [str(group) for group in groups]
     per_group = []
     for at, group in enumerate(groups):
         members, share = listeners.in_groups([group]), execution.share(at, len(groups))

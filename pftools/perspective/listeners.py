@@ -75,11 +75,9 @@ class Listeners:
 
     def segment_weights(self, segments: pd.DataFrame) -> np.ndarray:
         """(segment, time) weights that average the volumes of each segment."""
-        if not {"onset", "offset"} <= set(segments.columns):
-            raise InputError(f"segments needs `onset` and `offset`; it has {list(segments)}.")
         if self.time is None:
             raise InputError("bold needs a `time` coordinate: each volume's centre in seconds.")
-        onset, offset = segments[["onset", "offset"]].to_numpy(float).T
+        onset, offset = segment_times(segments)
         weights = overlap_weights(onset, offset, self.time)
         covered = weights.sum(axis=1, keepdims=True)
         if len(empty := np.flatnonzero(covered == 0)):
@@ -89,6 +87,15 @@ class Listeners:
                 f" {self.time[-1]:g} s. Drop them, or put both on the story's clock."
             )
         return weights / covered
+
+
+def segment_times(segments: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    if not isinstance(segments, pd.DataFrame) or not {"onset", "offset"} <= set(segments):
+        raise InputError("segments must be a DataFrame with `onset` and `offset`.")
+    onset, offset = (_seconds(segments[column].to_numpy()) for column in ("onset", "offset"))
+    if not np.all(offset > onset):
+        raise InputError(f"Segment {np.argmin(offset > onset)} must end after it starts.")
+    return onset, offset
 
 
 def as_listeners(bold: xr.DataArray | Listeners) -> Listeners:
@@ -113,6 +120,8 @@ def as_listeners(bold: xr.DataArray | Listeners) -> Listeners:
     group = {}
     if "group" in bold.coords:
         labels = np.broadcast_to(bold["group"].values, len(subjects))
+        if pd.isna(labels).any():
+            raise InputError(f"{subjects[pd.isna(labels).argmax()]} has no group. Leave it out.")
         group = dict(zip(subjects, map(str, labels), strict=True))
     return Listeners(series, group, _time(bold), bold["voxel"].values)
 
@@ -125,8 +134,16 @@ def _has_data(series: xr.Variable) -> bool:
 def _time(bold: xr.DataArray) -> np.ndarray | None:
     if "time" not in bold.coords:
         return None
-    time = bold["time"].values.astype(float)
+    time = _seconds(bold["time"].values)
     steps = np.diff(time)
     if not (steps[0] > 0 and np.allclose(steps, steps[0], rtol=1e-2)):
         raise InputError("bold's `time` must rise in equal steps: phase surrogates allow no gaps.")
     return time
+
+
+def _seconds(times: np.ndarray) -> np.ndarray:
+    if times.dtype.kind == "m":
+        return times / np.timedelta64(1, "s")
+    if times.dtype.kind not in "iuf":
+        raise InputError(f"Times must be seconds on the story's clock; got {times.dtype}.")
+    return times.astype(float)

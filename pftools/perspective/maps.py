@@ -1,6 +1,9 @@
 """What the voxelwise tests share: running a statistic, and labelling its maps."""
 
+from typing import Any
+
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from pftools.compute.fanout import Execution, Tally, fan_out
@@ -41,21 +44,32 @@ def corrected_maps(name: str, tally: Tally, listeners: Listeners) -> xr.Dataset:
     )
 
 
-def per_segment(values: xr.DataArray | np.ndarray, segments: int, what: str) -> np.ndarray:
-    """Finite values as (segment, column)."""
+def per_segment(values: Any, segments: pd.DataFrame, what: str) -> np.ndarray:
+    """Finite values as (segment, column). Rows that bear the segments' labels go by label."""
+    labels = values.index if isinstance(values, pd.DataFrame | pd.Series) else None
     if isinstance(values, xr.DataArray) and "segment" in values.dims:
-        values = values.transpose("segment", ...)
-    matrix = np.asarray(values, dtype=float)
-    if matrix.ndim not in (1, 2) or len(matrix) != segments:
-        raise InputError(f"{what} needs a row for each of {segments} segments; got {matrix.shape}.")
+        values, labels = values.transpose("segment", ...), values.indexes.get("segment")
+    matrix, count = finite(values, what), len(segments)
+    if matrix.ndim not in (1, 2) or len(matrix) != count:
+        raise InputError(f"{what} needs a row for each of {count} segments; got {matrix.shape}.")
+    if labels is not None and labels.is_unique and set(labels) == set(segments.index):
+        matrix = matrix[labels.get_indexer(segments.index)]
+    return matrix.reshape(count, -1)
+
+
+def finite(values: Any, what: str) -> np.ndarray:
+    try:
+        matrix = np.asarray(values, dtype=float)
+    except (TypeError, ValueError):
+        matrix = np.array(np.nan)
     if not np.isfinite(matrix).all():
-        raise InputError(f"{what} has missing or infinite values. Drop those segments.")
-    return matrix.reshape(segments, -1)
+        raise InputError(f"{what} has values that are missing or no numbers. Drop those segments.")
+    return matrix
 
 
-def regressors(embedding: xr.DataArray, weights: np.ndarray) -> np.ndarray:
+def regressors(embedding: xr.DataArray, segments: pd.DataFrame, weights: np.ndarray) -> np.ndarray:
     """An embedding as (segment, component), if a regression on it leaves a residual."""
-    components = per_segment(embedding, len(weights), "The embedding")
+    components = per_segment(embedding, segments, "The embedding")
     most = min(len(weights), int(weights.any(axis=0).sum())) - 2
     if components.shape[1] > most:
         raise InputError(

@@ -7,8 +7,10 @@ import xarray as xr
 from pftools.errors import InputError
 from pftools.inference.pvalues import permutation_p, tie_floor
 from pftools.inference.surrogates import PHASES, phase_steps
+from pftools.perspective.listeners import segment_times
 from pftools.perspective.maps import numbered, per_segment
 
+MIN_RATED_SEGMENTS = 6
 _BATCH = 4096  # surrogates held at once
 
 
@@ -24,16 +26,23 @@ def ratings_correlation(
 
     Returns the plain `r`; `partial_r`, net of log duration and position, on which ratings and
     distances both depend; its `p` and `null_r` from phase surrogates of the ratings; the mean
-    `rating`; and `cronbach_alpha`. Distances of (pair, segment) give results per pair.
+    `rating`; and `cronbach_alpha`. Distances of (segment, pair) give results per pair.
     """
+    onset, offset = segment_times(segments)
     count, drawn = len(segments), numbered(permutations)
-    scores = per_segment(np.asarray(ratings), count, "ratings")
-    distances = per_segment(model_distance, count, "model_distance").T
-    if count < 6 or not (np.ptp(scores, axis=0).all() and np.ptp(distances, axis=1).all()):
-        raise InputError("Each rater's scores and model_distance must vary over six segments.")
+    scores = per_segment(ratings, segments, "ratings")
+    distances = per_segment(model_distance, segments, "model_distance").T
+    if count < MIN_RATED_SEGMENTS or not (
+        np.ptp(scores, axis=0).all() and np.ptp(distances, axis=1).all()
+    ):
+        raise InputError(
+            f"Each rater's scores and model_distance must vary, over {MIN_RATED_SEGMENTS} segments"
+            " or more."
+        )
     rating = ((scores - scores.mean(axis=0)) / scores.std(axis=0)).mean(axis=1)
-    duration = (segments["offset"] - segments["onset"]).to_numpy(float)
-    nuisance = np.column_stack([np.ones(count), np.log(duration), np.arange(count)])
+    if rating.std() < 1e-9:
+        raise InputError("The raters cancel each other. Check for a reversed scale.")
+    nuisance = np.column_stack([np.ones(count), np.log(offset - onset), np.arange(count)])
     probes = _unit_residuals(distances, nuisance)
     spectrum = np.fft.rfft(_unit_residuals(rating, nuisance))
 
@@ -68,4 +77,8 @@ def cronbach_alpha(scores: np.ndarray) -> float:
 def _unit_residuals(series: np.ndarray, nuisance: np.ndarray) -> np.ndarray:
     # Equal durations make the nuisance columns dependent, up to the rounding of their times.
     residuals = series - series @ np.linalg.pinv(nuisance, rtol=1e-10).T @ nuisance.T
-    return residuals / np.linalg.norm(residuals, axis=-1, keepdims=True)
+    norm = np.linalg.norm(residuals, axis=-1, keepdims=True)
+    # A series that duration and position explain whole correlates with nothing.
+    return residuals / np.where(
+        norm > 1e-9 * np.linalg.norm(series, axis=-1)[..., None], norm, np.inf
+    )

@@ -31,6 +31,7 @@ def summarise(results: xr.DataTree) -> Findings:
         _models_that_did_not_learn,
         _significant_controls,
         _controls_like_the_study,
+        _uncontrolled_differences,
         _findings_that_vanish,
         _permutations,
     ]
@@ -50,8 +51,7 @@ def describe_map(results: Results, one_map: CorrectedMap) -> str:
         best = one_map.best_voxel
         passed = int((one_map.p < results.alpha).sum())
         outcome = (
-            f"{count(passed, 'significant voxel')}, but no cluster of "
-            f"{results.statistics['cluster_extent']:g} mm³"
+            f"{count(passed, 'significant voxel')}, but no cluster of {results.smallest_cluster}"
             if passed
             else f"no significant {results.unit}"
         )
@@ -156,6 +156,16 @@ def _significant_controls(results: Results) -> Iterator[str]:
                 f"The control {control} is significant ({', '.join(found)}), so such a result "
                 "need not come from the perspectives."
             )
+
+
+def _uncontrolled_differences(results: Results) -> Iterator[str]:
+    by_labels = [each for each in results.maps if each.node in ("classification", "contrast")]
+    found = any(not each.clusters.empty for each in by_labels)
+    if found and not any(each.is_control for each in by_labels):
+        yield (
+            "Classification and the R² contrast can be significant wherever the groups differ, "
+            "for any reason. Add `controls` to show that these models are the reason."
+        )
 
 
 def _controls_like_the_study(results: Results) -> Iterator[str]:

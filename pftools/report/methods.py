@@ -26,7 +26,8 @@ _TESTS = {
     ),
     "contrast": (
         "The R² contrast is the two-sample t of the listeners' differences in R² between two "
-        "models, tested against shuffled group labels."
+        "models, tested against shuffled group labels. The null of both is that the groups are "
+        "alike; whether a difference is particular to these models rests on the controls."
     ),
     "distance": (
         "The models' cosine distance per segment was correlated with the absolute difference of "

@@ -13,7 +13,7 @@ from pftools.store.manifests import inventory, read_manifest, verify, write_mani
 from pftools_schema.manifest import MANIFEST_NAME, Manifest
 
 RESULTS_NAME = "results.zarr"
-_PUBLISHED = ("models", "maps", "tables", "report.html")
+_PUBLISHED = (RESULTS_NAME, "models", "maps", "tables", "report.html")
 _BOOKKEEPING = ".pftools"
 
 
@@ -27,7 +27,8 @@ def check_output(output: Path) -> None:
     """Refuse a folder that cannot be written, or in which a run could overwrite a user's files."""
     check_writable(output)
     taken = [name for name in _PUBLISHED if (output / name).exists()]
-    if taken and not any((output / mark).exists() for mark in (_BOOKKEEPING, RESULTS_NAME)):
+    marks = (_BOOKKEEPING, f"{RESULTS_NAME}/{MANIFEST_NAME}")
+    if taken and not any((output / mark).exists() for mark in marks):
         raise InputError(
             f"{output} already holds {', '.join(taken)}, which pftools did not write and"
             " could overwrite. Name another folder."

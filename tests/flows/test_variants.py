@@ -140,6 +140,8 @@ def test_a_run_on_a_scheduler_that_selects_no_voxel_still_finishes(tmp_path, pft
     [
         ({"component_sweep": [33]}, "32 units"),
         ({"training": {"window": 600}}, "models.training.window"),
+        ({"training": {"trained_layers": 3}}, "2 layers"),
+        ({"base": "mine"}, "same model as base"),
         ({"base": "wide"}, "cannot be compared"),
         ({"variants": {"mine": {"model": "mine", "positive": "a"}}}, "not trained"),
         ({"variants": {"mine": {"positive": "a"}}}, "lacks corpus, negative"),

@@ -46,6 +46,10 @@ def test_a_search_finds_planted_settings_and_prunes_by_the_median():
     assert second[0].floors == (np.median([planted_accuracy(t.settings) for t in first]),) * 3
 
 
+def test_a_large_budget_is_spent_after_the_sampler_has_converged():
+    assert sum(map(len, finish(Search(TrainingSettings(), SearchSettings(trials=70))))) == 70
+
+
 def test_a_small_space_ends_the_search_early():
     space = {"window": [64], "overlap": [0, 64], "attention_size": [8], "dense_size": [8]}
     assert sum(map(len, finish(Search(TrainingSettings(), SearchSettings(**space))))) == 3

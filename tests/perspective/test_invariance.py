@@ -72,6 +72,22 @@ def test_axis_order_level_and_integer_types_change_nothing(reference):
     assert_same(analyse(counts.astype("int16")), analyse(counts))
 
 
+def test_labels_and_units_are_honoured(reference):
+    options = {"permutations": 49, "seed": 1}
+    backwards = EMBEDDINGS["a"].assign_coords(segment=SEGMENTS.index)[::-1]
+    timed = BOLD.assign_coords(time=(1000 * BOLD["time"].values).astype("timedelta64[ms]"))
+    assert_same([pftools.group_encoding(timed, SEGMENTS, backwards, **options)], [reference[1]])
+    numbered = BOLD.assign_coords(group=(BOLD["group"] == "b").astype(int))
+    embeddings = dict(enumerate(EMBEDDINGS.values()))
+    predicted = pftools.classify_perspective(numbered, SEGMENTS, embeddings, **options)["predicted"]
+    assert ((predicted == 1) == (reference[2]["predicted"] == "b")).all()
+
+
+def test_ratings_that_only_follow_position_find_nothing():
+    result = pftools.ratings_correlation(np.arange(len(SEGMENTS)), SEGMENTS, DISTANCE)
+    assert (result["partial_r"], result["p"]) == (0, 1)
+
+
 def test_more_permutations_keep_the_earlier_ones_and_another_seed_does_not(reference):
     longer, reseeded = analyse(BOLD, permutations=80), analyse(BOLD, seed=2)
     for first, more, other in zip(reference, longer, reseeded, strict=True):
@@ -163,6 +179,15 @@ def test_a_block_stays_within_the_memory_budget(subjects, voxels, volumes, permu
             "group",
         ),
         (lambda: pftools.distance_correlation(BOLD, SEGMENTS, np.ones(22)), "must vary"),
+        (lambda: pftools.isc(BOLD, seed=None), "seed must"),
+        (lambda: pftools.select_voxels(BOLD, skip=88), "Skip less"),
+        (lambda: pftools.select_voxels(BOLD.assign_coords(group=np.nan)), "no group"),
+        (lambda: pftools.reduce_embeddings({"a": np.eye(22)}), "must be a DataArray"),
+        (
+            lambda: pftools.ratings_correlation(np.c_[DISTANCE, -DISTANCE], SEGMENTS, DISTANCE),
+            "cancel",
+        ),
+        (lambda: pftools.ratings_correlation(DISTANCE, -SEGMENTS, DISTANCE), "end after"),
     ],
 )
 def test_bad_arguments_are_refused(call, message):

@@ -175,7 +175,8 @@ def test_a_failed_publication_leaves_the_last_one(tmp_path):
     assert is_published(tmp_path, "first")
 
 
-def test_a_folder_with_the_users_own_models_is_refused(tmp_path):
-    (tmp_path / "models").mkdir()
+@pytest.mark.parametrize("own", ["models", "results.zarr"])
+def test_a_folder_with_the_users_own_work_is_refused(tmp_path, own):
+    (tmp_path / own).mkdir()
     with pytest.raises(InputError, match="could overwrite"):
         publish(tmp_path, files(a="1"), "key")

@@ -73,7 +73,7 @@ def select_locked_voxels(run: Run, plan: Plan, series: Mapping[str, Stored]) -> 
         node = select_voxels(listeners, execution=run.fanned_out(progress), **options)
         write_tree(folder, {"isc": node})
 
-    stage = run.cache.stage("isc", 1, [series, _membership(plan, series), options])
+    stage = run.cache.stage("isc", 2, [series, _membership(plan, series), options])
     return run.stage("Select voxels by ISC", stage, build)
 
 

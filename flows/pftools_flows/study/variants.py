@@ -1,5 +1,6 @@
 """The `models` section of a perspective study, and the documents of its variants."""
 
+from itertools import combinations
 from typing import Annotated, Self
 
 import pandas as pd
@@ -91,6 +92,15 @@ def read_tasks(models: Models, reader: CorpusReader, problems: Problems) -> dict
         caps = {name: models.variants[name].max_per_label for name in corpora}
         tasks = make_tasks(corpora, caps, models.training.seed)
     check_sizes(models, problems, download=False)
+    for first, second in combinations(tasks, 2):
+        if tasks[first].equals(tasks[second]):
+            message = f"has the same documents as {first}. For a second run, set models.seeds."
+            problems.add(message, f"models.variants.{second}")
+    for (first, one), (second, other) in combinations(
+        [(BASE_MODEL, models.base), *models.ready_made.items()], 2
+    ):
+        if one == other:
+            problems.add(f"is the same model as {first}. Remove it.", f"models.variants.{second}")
     return tasks
 
 
@@ -104,13 +114,18 @@ def check_sizes(models: Models, problems: Problems, *, download: bool) -> None:
         )
         if width and models.most_components > width:
             problems.add(f"is more than the model's {width} units. Use fewer.", "models.components")
+        trains = len(models.ready_made) < len(models.variants)
         section = "search" if models.search else "training"
         window = max(models.search.window) if models.search else models.training.window
-        if longest and window > longest and len(models.ready_made) < len(models.variants):
+        if longest and window > longest and trains:
             problems.add(
                 f"{window} is more than the model's {longest} tokens. Use less.",
                 f"models.{section}.window",
             )
+        depth = base.get("num_hidden_layers", base.get("n_layers"))
+        if depth and models.training.trained_layers > depth and trains:
+            message = f"is more than the model's {depth} layers. Use fewer."
+            problems.add(message, "models.training.trained_layers")
         for name, model in models.ready_made.items():
             config = model_config(model, download=download)
             if width and (own := config.get("hidden_size", config.get("dim", width))) != width:
