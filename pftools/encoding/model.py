@@ -124,8 +124,9 @@ def load_encoding_model(folder: str | Path, **replaced: Mapping[str, Any]) -> En
     tree = open_results(folder)
     if tree.attrs["kind"] != _KIND:
         raise InputError(f"{folder} holds no encoding model. Name OUTPUT/models/SUBJECT/NAME.")
-    spaces, scalings = {}, {}
-    for name in map(str, tree["model"]["band"].values):
+    fitted, scalings = tree["model"].to_dataset(), {}
+    spaces: dict[str, FeatureSpace] = {}
+    for name in map(str, fitted["band"].values):
         options = {**tree.attrs["spaces"][name], **replaced.get(name, {})}
         spaces[name] = TypeAdapter(AnyFeatureSpace).validate_python(options)
         stored = tree[f"scaling/{name}"].to_dataset()
@@ -138,7 +139,6 @@ def load_encoding_model(folder: str | Path, **replaced: Mapping[str, Any]) -> En
                 f"The network behind {name!r} has changed since {folder} was fitted. Run the "
                 f"study again, or give the old one: {name}={{'model': FOLDER}}."
             )
-    fitted = tree["model"].to_dataset()
     return EncodingModel(spaces, scalings, tree.attrs["tr"], tree.attrs["delays"], fitted)
 
 

@@ -91,7 +91,8 @@ def write_responses(
 
 def _tell(seed: int) -> pd.DataFrame:
     """Sentences on a topic that changes now and then, at an uneven pace."""
-    random, rows, clock = np.random.default_rng(seed), [], 0.0
+    random, clock = np.random.default_rng(seed), 0.0
+    rows: list[tuple[str, float, float]] = []
     while clock < GRID.end - 8:
         if not rows or random.random() < 0.4:
             topic = TOPICS[random.choice(list(TOPICS))]

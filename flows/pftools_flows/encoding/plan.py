@@ -67,9 +67,10 @@ def _check_names(study: EncodingStudy, problems: Problems) -> None:
     names = Counter(name.casefold() for name in (*study.features, *study.joint))
     if repeated := [name for name, count in names.items() if count > 1]:
         problems.add(f"two models are called {listing(repeated)}. Rename one.", "features")
-    lists = {f"joint.{name}": (spaces, study.features) for name, spaces in study.joint.items()}
+    lists = {f"joint.{name}": (spaces, [*study.features]) for name, spaces in study.joint.items()}
     lists |= {
-        f"comparisons.{at}": (pair, study.models) for at, pair in enumerate(study.comparisons or ())
+        f"comparisons.{at}": (pair, [*study.models])
+        for at, pair in enumerate(study.comparisons or ())
     }
     for field, (listed, known) in lists.items():
         for name in listed:
@@ -95,7 +96,7 @@ def _subject(study: EncodingStudy, subject: Subject) -> Iterator[str]:
     yield f"{subject.name}: {subject.space.size:,} voxels ({subject.space.kind}), TR {tr:g} s"
     yield (
         f"  training on {len(subject.train)} stories, {volumes:,} volumes, "
-        f"{volumes * tr / 3600:.1f} h; delays of {listing(study.ridge.delays_at(tr))} volumes"
+        f"{volumes * tr / 60:,.0f} min; delays of {listing(study.ridge.delays_at(tr))} volumes"
     )
     for each in subject.test:
         grid, repeats = each.grid, ", with repeats" if each.read_repeats else ""

@@ -68,12 +68,10 @@ class Manifest(Dataset):
             survey, tr = self._survey(rows, notes)
         problems.raise_any()
         recordings = []
-        for story in stories.values():
-            runs = [
-                (r, n) for r, n in zip(rows, survey.volumes, strict=True) if r.story == story.name
-            ]
-            with problems.catching(f"{name}, story {story.name}"):
-                recordings.append(self._recording(story, runs, survey.space, tr))
+        for story, told in stories.items():
+            runs = [run for run in zip(rows, survey.volumes, strict=True) if run[0].story == story]
+            with problems.catching(f"{name}, story {story}"):
+                recordings.append(self._recording(told, runs, survey.space, tr))
         problems.raise_any()
         return Subject(name, survey.space, recordings[: len(train)], recordings[len(train) :])
 

@@ -30,6 +30,8 @@ def plot_ranked(r: Mapping[str, np.ndarray], unit: str) -> Figure:
         ranked = -np.sort(-values[np.isfinite(values)])
         shown = np.unique(np.geomspace(1, len(ranked), 300).round().astype(int))
         axes.semilogx(shown, ranked[shown - 1], lw=1.4, label=short(name, 14))
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.xaxis.set_minor_formatter("")
     legend_above(figure, columns=3)
     return figure
 

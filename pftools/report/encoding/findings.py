@@ -27,7 +27,8 @@ def _statements(subject: SubjectResults) -> Iterator[str]:
         yield (
             f"{row.features}{f' (layer {layer})' if layer >= 0 else ''}: mean test r "
             f"{number(row.mean_r, 3)}, highest {number(row.max_r)}; {row.significant:,} of "
-            f"{count(row.voxels, subject.unit)} are predicted at q < {subject.alpha:g}."
+            f"{count(row.voxels, subject.unit)} are predicted at q < {subject.alpha:g}, "
+            f"{row.significant_fwer:,} family-wise."
         )
     for row in subject.comparisons.itertuples():
         if row.region == EVERYWHERE:
@@ -43,26 +44,30 @@ def _cautions(subject: SubjectResults) -> Iterator[str]:
     node = subject.node
     if missing := int((~subject.regions[EVERYWHERE]).sum()):
         yield f"too many missing or flat values kept {count(missing, subject.unit)} from analysis."
-    if not subject.scores["significant"].any():
-        yield (
-            "no model predicts anything. Check that words and responses are on one clock, or "
-            "use more permutations if few voxels can respond."
-        )
-    alphas = node.attrs["alphas"]
-    for name in subject.names("features") if len(alphas) > 1 else ():
+    if not subject.scores[["significant", "significant_fwer"]].any(axis=None):
+        yield "no model predicts anything. Check that words and responses are on one clock."
+    for name in subject.names("features"):
         own = node.sel(features=name)
-        chosen = own["alpha"].values[own["q"].values < subject.alpha]
-        for end, way in ((alphas[0], "lower"), (alphas[-1], "higher")):
-            at_end = np.isclose(chosen, end, rtol=1e-4, atol=0)
-            if (
-                len(chosen) >= 1 / _PILED_UP
-                and at_end.mean() > _PILED_UP
-                and _may_gain(own, way, end)
-            ):
-                yield (
-                    f"{percent(at_end.mean())} of what {name} predicts chose the penalty "
-                    f"{end:g}. Add {way} ones to `ridge.alphas`."
-                )
+        predicted = own["q"].values < subject.alpha
+        if not predicted.any() and (own["p_fwer"] < subject.alpha).any():
+            yield (
+                f"{name} passes the family-wise test, but no p is small enough for a q below "
+                f"{subject.alpha:g}. Raise `statistics.permutations`."
+            )
+        yield from _piled_up(name, own, own["alpha"].values[predicted])
+
+
+def _piled_up(name: str, model: xr.Dataset, chosen: np.ndarray) -> Iterator[str]:
+    alphas = model.attrs["alphas"]
+    if len(alphas) == 1 or len(chosen) < 1 / _PILED_UP:
+        return
+    for end, way in ((alphas[0], "lower"), (alphas[-1], "higher")):
+        share = np.isclose(chosen, end, rtol=1e-4, atol=0).mean()
+        if share > _PILED_UP and _may_gain(model, way, end):
+            yield (
+                f"{percent(share)} of what {name} predicts chose the penalty {end:g}. Add {way} "
+                "ones to `ridge.alphas`."
+            )
 
 
 def _may_gain(model: xr.Dataset, way: str, end: float) -> bool:

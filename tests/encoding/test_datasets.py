@@ -1,0 +1,186 @@
+"""Datasets and the study file: what is understood, and what is refused by name."""
+
+import re
+import shutil
+from pathlib import Path
+
+import h5py
+import nibabel as nib
+import numpy as np
+import pytest
+
+from pftools import InputError
+from pftools.encoding.datasets.lebel import Lebel
+from pftools.encoding.features.base import Events
+from pftools.encoding.kernels.scores import signal_share, z_scored
+from pftools.progress import silent
+from pftools.simulate import encoding_demo as demo
+from pftools_flows.encoding.discovery import template_from
+from pftools_flows.encoding.plan import describe_encoding, plan_encoding
+from pftools_flows.encoding.study import EncodingStudy
+from pftools_flows.study import load_study
+from pftools_flows.study.loading import options_of
+
+REPOSITORY = Path(__file__).parents[2]
+RESPONSES, WORDS = "data/derivative/preprocessed_data/UTS01", "data/derivative/TextGrids"
+MANIFEST = {"layout": "manifest", "path": "manifest.csv", "tr": 2}
+
+
+def never_downloaded(path):
+    path.unlink()
+    path.symlink_to("../.git/annex/objects/absent")
+
+
+def names(recordings):
+    return [recording.story.name for recording in recordings]
+
+
+def test_stories_are_listed_or_excluded(lebel, plan):
+    (subject,) = plan().subjects
+    assert (names(subject.train), names(subject.test)) == (["a", "b", "c"], ["d"])
+    assert subject.train[0].grid.times[:2].tolist() == [11, 13]
+    assert subject.train[0].story.words["word"].str.islower().all()
+    assert names(plan({"stories": ["c", "a"]}).subjects[0].train) == ["a", "c"]
+    assert "training on 2 stories, 120 volumes" in describe_encoding(plan({"exclude": "a"}))
+
+
+def test_columns_and_regions_follow_pycortexs_order(lebel, plan, tmp_path):
+    affine, places = np.diag([-2.6, 2.6, 4.1, 1]), np.argwhere(lebel.mask.T)[:, ::-1]
+    region = np.zeros(lebel.mask.shape, np.uint8)
+    region[tuple(places[[3, 11]].T)] = 1
+    nib.Nifti1Image(region, affine).to_filename(tmp_path / "roi.nii.gz")
+    (tmp_path / "roi.txt").write_text("0\n" * 19 + "1\n")
+    (subject,) = plan({"regions": {"UTS01": {"image": "roi.nii.gz", "text": "roi.txt"}}}).subjects
+    np.testing.assert_allclose(
+        subject.space.coordinates, nib.affines.apply_affine(affine, places), atol=1e-5
+    )
+    assert np.flatnonzero(subject.regions["image"]).tolist() == [3, 11]
+    assert np.flatnonzero(subject.regions["text"]).tolist() == [19]
+    nib.Nifti1Image(region, np.eye(4)).to_filename(tmp_path / "roi.nii.gz")
+    with pytest.raises(InputError, match=r"regions\.UTS01\.image: .* does not match"):
+        plan({"regions": {"UTS01": {"image": "roi.nii.gz"}}})
+
+
+def test_files_that_were_never_downloaded_are_all_named_and_can_be_excluded(lebel, plan, tmp_path):
+    never_downloaded(tmp_path / RESPONSES / "a.hf5")
+    (tmp_path / "draft.yaml").write_text(template_from(tmp_path / "data", tmp_path / "draft.yaml"))
+    drafted = load_study(tmp_path / "draft.yaml").dataset
+    assert (drafted.root, drafted.subjects, drafted.exclude) == (
+        tmp_path / "data",
+        ["UTS01"],
+        ["a"],
+    )
+    assert names(plan({"exclude": ["a"]}).subjects[0].train) == ["b", "c"]
+    never_downloaded(tmp_path / WORDS / "b.TextGrid")
+    with pytest.raises(
+        InputError, match=r"(?s)a\.hf5 is a link.*b\.TextGrid is a link.*datalad get"
+    ):
+        plan()
+
+
+def test_responses_of_another_length_are_refused(lebel, plan, tmp_path):
+    with h5py.File(tmp_path / RESPONSES / "b.hf5", "w") as file:
+        file["data"] = np.ones((30, 20))
+    with pytest.raises(InputError, match=r"story b: .* has 30 rows, but respdict.json implies 60"):
+        plan()
+    (tmp_path / "data/derivative/respdict.json").unlink()
+    with pytest.raises(InputError, match="story b: responses and transcript disagree in length"):
+        plan()
+
+
+def test_a_test_story_is_never_trained_on(lebel, plan, tmp_path):
+    with pytest.raises(InputError, match="the test story d cannot also be in training"):
+        plan({"stories": ["a", "d"]})
+    shutil.copy(tmp_path / WORDS / "d.TextGrid", tmp_path / WORDS / "b.TextGrid")
+    with pytest.raises(InputError, match="the test story d is also in training, as b"):
+        plan()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"dataset": {"subjects": ["UTS1"]}}, "subjects: 'UTS1' is not in .* mean 'UTS01'"),
+        ({"dataset": {"layout": "label"}}, "dataset.layout: 'label' is not known. .* 'lebel'"),
+        ({"dataset": {"roots": "x"}}, "dataset.roots: is not an option. Did you mean 'root'"),
+        ({"dataset": {"root": "."}}, "holds no derivative/preprocessed_data"),
+        ({"features": {"x": {"model": "gpt2"}}}, "features.x.type: is missing"),
+        ({"features": {"x": "word_rate"}}, "features.x: is 'word_rate'. Write `key: value`"),
+        (
+            {"features": {"x": {"type": "language", "model": "gpt2"}}},
+            "features.x.layer: is missing",
+        ),
+        ({"features": {"x": {"type": "language", "layers": 1}}}, "x.layers: .* mean 'layer'"),
+        ({"features": {"x": {"type": "spectrum"}}}, r"features.x: .*a\.wav does not exist"),
+        ({"joint": {"both": ["rate", "rat"]}}, "joint.both: 'rat' is not defined"),
+        ({"comparisons": [["rate", "rate"]]}, "lists 'rate' twice"),
+        ({"statistics": {"permutations": 10}}, "Use at least 20"),
+    ],
+)
+def test_mistakes_name_their_field_and_remedy(lebel, plan, options, message):
+    with pytest.raises(InputError, match=message):
+        plan(**options)
+
+
+def write_manifest(folder, rows, header="subject,story,responses,words,onset"):
+    lines = [f"s1,{story},{file},{WORDS}/{story}.TextGrid,{onset}" for story, file, onset in rows]
+    (folder / "manifest.csv").write_text("\n".join([header, *lines]))
+
+
+def test_a_manifest_aligns_and_pairs_repeated_hearings(lebel, plan, tmp_path):
+    scan = np.random.default_rng(0).standard_normal((72, 5))
+    for name, lead in {"a": 0, "b": 0, "d1": 2, "d2": 5}.items():
+        np.save(tmp_path / f"{name}.npy", np.vstack([np.zeros((lead, 5)), scan]))
+    rows = [("a", "a.npy", -10), ("b", "b.npy", ""), ("d", "d1.npy", 4), ("d", "d2.npy", 10)]
+    write_manifest(tmp_path, rows)
+    (subject,) = plan(MANIFEST | {"onset": 0.5}).subjects
+    assert [each.grid.first for each in subject.recordings] == [11, 0.5, 1]
+    assert subject.train[0].read_repeats is None
+    np.testing.assert_array_equal(list(subject.test[0].read_repeats()), [scan, scan])
+
+    for changed, header, message in [
+        ([*rows[:3], ("d", "d2.npy", 9)], "onset", "differ by part of a volume"),
+        ([*rows[:3], ("d", "a.npy", 4)], "onset", "lines 2 and 5 name one scan"),
+        (rows, "onset (s)", "'onset \\(s\\)' would be ignored"),
+        ([("a", "a.npy", 100), *rows[1:]], "onset", "story a: .*disagree in length"),
+    ]:
+        write_manifest(tmp_path, changed, f"subject,story,responses,words,{header}")
+        with pytest.raises(InputError, match=message):
+            plan(MANIFEST)
+    with pytest.raises(InputError, match=r"no TR is stated .* `dataset\.tr`"):
+        plan({"layout": "manifest", "path": "manifest.csv"})
+
+
+def test_all_of_the_real_stories_open(real_data):
+    subjects, _ = Lebel(root=real_data / "lebel", test_stories=["wheretheressmoke"]).open()
+    assert [(one.name, len(one.train), one.space.size) for one in subjects] == [
+        ("UTS02", 80, 200),
+        ("UTS03", 80, 200),
+    ]
+    assert list(subjects[0].test[0].story.words["word"][:3]) == ["i", "reached", "over"]
+
+
+def test_every_option_is_documented_and_the_examples_load():
+    text = (REPOSITORY / "docs/encoding-study-file.md").read_text(encoding="utf-8")
+    assert set(re.findall(r"^\| `([\w.]+)` \|", text, re.MULTILINE)) == set(
+        options_of(EncodingStudy)
+    )
+    for file in (REPOSITORY / "examples/lebel").glob("*.yaml"):
+        assert load_study(file).dataset.test_stories == ["wheretheressmoke"]
+
+
+def test_the_demos_files_make_a_study_with_its_effects_planted(tmp_path):
+    file = demo.write_demo_study(tmp_path / "demo")
+    stories, random = demo.demo_stories(file.parent), np.random.default_rng(0)
+    layer = {
+        name: Events(random.standard_normal((len(story.words), 16)), story.word_times)
+        for name, story in stories.items()
+    }
+    demo.write_responses(file.parent, stories, layer, 0, silent)
+    planned = plan_encoding(load_study(file))
+    assert not planned.notes
+    subject = planned.subjects[0]
+    share = signal_share(map(z_scored, subject.test[0].read_repeats()))
+    planted = subject.regions["auditory"] | subject.regions["semantic"]
+    assert share[planted].mean() > 0.3 > abs(share[~planted].mean()) + 0.25
+    with pytest.raises(InputError, match="holds other files"):
+        demo.write_demo_study(tmp_path)
