@@ -6,7 +6,6 @@ Ingestion also hashes every file and writes its result to the cache; the masker 
 
 import argparse
 import os
-import re
 import tempfile
 from dataclasses import replace
 from functools import partial
@@ -18,7 +17,7 @@ import pandas as pd
 from nilearn.datasets import load_mni152_gm_mask, load_mni152_template
 from nilearn.maskers import NiftiMasker
 
-from benchmarks.timing import seconds
+from benchmarks.timing import peak_memory, seconds
 from pftools.inputs.participants import Participant
 from pftools.inputs.scans.cohort import survey_cohort
 from pftools.inputs.scans.scan import Preparation
@@ -68,13 +67,6 @@ def with_nilearn(scan, keep=False):
 def with_pftools(cache, scans, space):
     time = (np.arange(scans[0].volumes) + 0.5) * TR
     return ensure_all(ingestion_jobs(Cache(cache), scans, space, time), silent)
-
-
-def peak_memory(client):
-    """Read from Linux's /proc: getrusage would count the parent's peak too."""
-    statuses = client.run(lambda: Path("/proc/self/status").read_text()).values()
-    peaks = [int(re.search(r"VmHWM:\s*(\d+)", status)[1]) for status in statuses]
-    return f"{max(peaks) / 1024:,.0f} MB"
 
 
 def compare(client, folder, scans, space):

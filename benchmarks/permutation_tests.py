@@ -3,7 +3,6 @@
 python -m benchmarks.permutation_tests; it needs 6 GB of temporary disk.
 """
 
-import resource
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -14,7 +13,7 @@ import xarray as xr
 from brainiak.isc import phaseshift_isc
 
 import pftools
-from benchmarks.timing import matrix_product_rate, seconds
+from benchmarks.timing import matrix_product_rate, peak_memory, seconds
 from pftools.perspective.ingestion import extraction_jobs
 from pftools.perspective.listeners import Listeners
 from pftools.perspective.study import StudyTests
@@ -76,12 +75,6 @@ def listeners_of(series):
     return Listeners(arrays, GROUP, TIME, np.arange(arrays["s00"].shape[0]))
 
 
-def peak_megabytes(client):
-    return (
-        max(client.run(lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss).values()) >> 10
-    )
-
-
 def paper_size(cache, series):
     """Seconds of each step from stored series to p-values, and how many voxels were selected."""
     tests, made = study_tests(PERMUTATIONS), {}
@@ -125,7 +118,7 @@ def memory_at(series, permutations):
         for node in ("group_encoding", "classification", "contrast", "distance"):
             narrow = pftools.Execution(block_voxels=1024)
             getattr(tests, node)(listeners.at_voxels(np.arange(1024)), narrow)
-        return peak_megabytes(client)
+        return peak_memory(client)
 
 
 def main():
@@ -149,9 +142,7 @@ def main():
         series = ensure_all(jobs, silent)
         with connect(Settings()) as client:
             steps, selected = paper_size(cache, series)
-            print(
-                f"The paper's size: {selected} voxels selected, {peak_megabytes(client)} MB a worker"
-            )
+            print(f"The paper's size: {selected} voxels selected, {peak_memory(client)} a worker")
         flops = product_flops(selected)
         for step, span in steps.items():
             share = f", {flops[step] / span / rate:.0%} of the rate" if step in flops else ""
@@ -159,7 +150,7 @@ def main():
         total, peer_total = sum(steps.values()), peer * VOXELS * PERMUTATIONS * 2
         print(f"  all: {total:.0f} s, {peer_total / total:.0f}× as fast as BrainIAK's ISC step")
         for permutations in (1000, 10_000):
-            print(f"{permutations} permutations: {memory_at(series, permutations)} MB a worker")
+            print(f"{permutations} permutations: {memory_at(series, permutations)} a worker")
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from pftools.errors import InputError
 from pftools.inputs.problems import Problems, listing, suggest
 from pftools.inputs.tables import Table, column_key, is_number, read_table
 
+MIN_RATED_SEGMENTS = 6  # the test removes three trends
 _NOT_A_RATER = re.compile(
     r"(.*_)?(onset|offset|start|end|stop|duration|time|tr|segment|index|text|mean|average|total)"
     r"(_.*)?|"

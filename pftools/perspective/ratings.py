@@ -7,10 +7,10 @@ import xarray as xr
 from pftools.errors import InputError
 from pftools.inference.pvalues import permutation_p, tie_floor
 from pftools.inference.surrogates import PHASES, phase_steps
+from pftools.inputs.ratings import MIN_RATED_SEGMENTS
 from pftools.perspective.listeners import segment_times
 from pftools.perspective.maps import numbered, per_segment
 
-MIN_RATED_SEGMENTS = 6
 _BATCH = 4096  # surrogates held at once
 
 

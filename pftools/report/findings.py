@@ -51,7 +51,8 @@ def describe_map(results: Results, one_map: CorrectedMap) -> str:
         best = one_map.best_voxel
         passed = int((one_map.p < results.alpha).sum())
         outcome = (
-            f"{count(passed, 'significant voxel')}, but no cluster of {results.smallest_cluster}"
+            f"{count(passed, 'significant ' + results.unit)}, "
+            f"but no cluster of {results.smallest_cluster}"
             if passed
             else f"no significant {results.unit}"
         )
@@ -63,7 +64,7 @@ def describe_map(results: Results, one_map: CorrectedMap) -> str:
     if results.has_regions:
         size, place = count(len(clusters), "significant region"), f"in {top['region']}"
     else:
-        voxels = count(clusters["voxels"].sum(), "voxel")
+        voxels = count(clusters["voxels"].sum(), results.unit)
         size = f"{count(len(clusters), 'cluster')} ({voxels})"
         place = f"at {position(top['x'], top['y'], top['z'])} mm"
     return (

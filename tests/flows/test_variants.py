@@ -142,6 +142,7 @@ def test_a_run_on_a_scheduler_that_selects_no_voxel_still_finishes(tmp_path, pft
         ({"training": {"window": 600}}, "models.training.window"),
         ({"training": {"trained_layers": 3}}, "2 layers"),
         ({"base": "mine"}, "same model as base"),
+        ({"base": "results/models/old"}, "where this run writes"),
         ({"base": "wide"}, "cannot be compared"),
         ({"variants": {"mine": {"model": "mine", "positive": "a"}}}, "not trained"),
         ({"variants": {"mine": {"positive": "a"}}}, "lacks corpus, negative"),
@@ -149,6 +150,7 @@ def test_a_run_on_a_scheduler_that_selects_no_voxel_still_finishes(tmp_path, pft
 )
 def test_impossible_models_are_refused_by_the_check(tmp_path, models, message):
     save_model(tmp_path / "wide", 0, width=48)
+    save_model(tmp_path / "results" / "models" / "old", 0)
     with pytest.raises(pftools.InputError, match=message):
         plan_study(load_study(write_study(tmp_path, **models)))
 

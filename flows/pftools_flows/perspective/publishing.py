@@ -39,7 +39,16 @@ def publish_results(
         "notes": plan.notes,
         "preparation": plan.preparation,
     }
-    key = digest([__version__, attrs, series, trained, stages, described["subjects"].to_dict()])
+    key = digest(
+        [
+            __version__,
+            attrs,
+            series,
+            trained,
+            stages,
+            [node.to_dict() for node in described.values()],
+        ]
+    )
 
     def write(folder: Path) -> None:
         from pftools.inference.clusters import cluster_table

@@ -3,12 +3,14 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from pftools.inputs.participants import Participant, name_key
 from pftools.inputs.problems import Problems, listing, suggest
+from pftools.inputs.ratings import MIN_RATED_SEGMENTS
 from pftools.store.output import check_output, check_writable
 from pftools_flows.study.model import PerspectiveStudy
 from pftools_flows.study.variants import BASE_MODEL
@@ -36,6 +38,13 @@ def check_settings(study: PerspectiveStudy, problems: Problems) -> None:
         )
     with problems.catching("output"):
         check_output(study.output)
+    for model in [study.models.base, *study.models.ready_made.values()]:
+        if Path(model).is_dir() and Path(model).resolve().is_relative_to(
+            study.output.resolve() / "models"
+        ):
+            problems.add(
+                f"{model} lies where this run writes its own. Copy it elsewhere.", "models"
+            )
     if not study.cache.is_relative_to(study.output):
         with problems.catching("cache"):
             check_writable(study.cache)
@@ -127,6 +136,8 @@ def check_lengths(
                 f"{remedy}.",
                 "models.components",
             )
+    if study.story.ratings and study.models.variants and len(segments) < MIN_RATED_SEGMENTS:
+        problems.add(f"takes at least {MIN_RATED_SEGMENTS} segments. Remove it.", "story.ratings")
     skip = study.statistics.selection_skip
     left = int(np.sum(time >= segments["onset"].min() + skip))
     if left < MIN_SELECTION_VOLUMES:
@@ -140,7 +151,7 @@ def check_lengths(
 def design_notes(study: PerspectiveStudy, participants: Sequence[Participant]) -> list[str]:
     """What is allowed, but unlikely to be meant."""
     if not study.models.variants:
-        return []
+        return ["The ratings are not used: they test two models."] if study.story.ratings else []
     notes = []
     compared = {*study.groups.values(), *(model for each in study.controls for model in each)}
     if idle := [variant for variant in study.models.variants if variant not in compared]:
@@ -149,7 +160,7 @@ def design_notes(study: PerspectiveStudy, participants: Sequence[Participant]) -
     labellings = math.factorial(sum(sizes)) // math.prod(map(math.factorial, sizes))
     if labellings <= 1 / study.statistics.alpha:
         notes.append(
-            f"Groups this small can be relabelled in only {labellings} ways, so no test of a "
-            f"group difference can reach p < {study.statistics.alpha:g}."
+            f"Groups this small can be relabelled in only {labellings} ways, too few for a test of "
+            f"a group difference to show p < {study.statistics.alpha:g} except by sampling error."
         )
     return notes
