@@ -14,11 +14,13 @@ _PATTERNS = ("config.json", "preprocessor_config.json", "model*.safetensors", "m
 def speech_model_folder(name: str) -> Path:
     """The folder with the model's files, which are downloaded unless they are here already."""
     from huggingface_hub import snapshot_download
+    from huggingface_hub.utils import disable_progress_bars
 
     if folder := _at_hand(name):
         return folder
     try:
-        downloaded = snapshot_download(name, allow_patterns=list(_PATTERNS))
+        with disable_progress_bars():
+            downloaded = snapshot_download(name, allow_patterns=list(_PATTERNS))
     except Exception as error:  # the hub client lets its HTTP library's own errors through
         raise InputError(
             f"The speech model '{name}' could not be downloaded ({type(error).__name__}). Check "

@@ -9,7 +9,7 @@ import nibabel as nib
 import numpy as np
 import pytest
 
-from pftools import InputError
+from pftools import InputError, read_words
 from pftools.encoding.datasets.lebel import Lebel
 from pftools.encoding.features.base import Events
 from pftools.encoding.kernels.scores import signal_share, z_scored
@@ -146,6 +146,14 @@ def test_a_manifest_aligns_and_pairs_repeated_hearings(lebel, plan, tmp_path):
         write_manifest(tmp_path, changed, f"subject,story,responses,words,{header}")
         with pytest.raises(InputError, match=message):
             plan(MANIFEST)
+    words = read_words(tmp_path / WORDS / "a.TextGrid")
+    words[["onset", "offset"]] += 40
+    words.to_csv(tmp_path / "late.csv", index=False)
+    np.save(tmp_path / "a.npy", scan[:65])
+    write_manifest(tmp_path, [("a", "a.npy", 0), *rows[1:]])
+    manifest = tmp_path / "manifest.csv"
+    manifest.write_text(manifest.read_text().replace(f"{WORDS}/a.TextGrid", "late.csv"))
+    assert "The words of a last as long as their responses" in plan(MANIFEST).notes[0]
     with pytest.raises(InputError, match=r"no TR is stated .* `dataset\.tr`"):
         plan({"layout": "manifest", "path": "manifest.csv"})
 

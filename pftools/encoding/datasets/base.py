@@ -88,7 +88,14 @@ class Dataset(Options, ABC):
         for recording in subject.recordings:
             with problems.catching(f"{subject.name}, story {recording.story.name}"):
                 least = MIN_TEST_VOLUMES if recording in subject.test else MIN_VOLUMES
-                self._check_length(recording, least, notes)
+                self._check_length(recording, least)
+        if shifted := [
+            one.story.name for one in subject.recordings if not self._ends_together(one)
+        ]:
+            notes.append(
+                f"The words of {listing(shifted, 5)} last as long as their responses, but end more "
+                f"than {self.length_tolerance:g} s apart from them. Check that they share a clock."
+            )
         if sum(recording.grid.volumes for recording in subject.train) < MIN_TRAINING_VOLUMES:
             problems.add(
                 f"{subject.name} has fewer than {MIN_TRAINING_VOLUMES} volumes to train on. "
@@ -105,7 +112,7 @@ class Dataset(Options, ABC):
                         f"{'responses' if shares_file else 'words'}. Exclude {train.story.name}."
                     )
 
-    def _check_length(self, recording: Recording, least: int, notes: list[str]) -> None:
+    def _check_length(self, recording: Recording, least: int) -> None:
         grid, story = recording.grid, recording.story
         if grid.volumes < least:
             raise InputError(
@@ -113,18 +120,18 @@ class Dataset(Options, ABC):
                 "Exclude the story."
             )
         first, last = story.words["onset"].min(), story.words["offset"].max()
-        if abs(grid.end - last) <= self.length_tolerance:
-            return
-        disagreement = (
-            f"the {grid.volumes} volumes of {recording.files[0]} end at {grid.end:.0f} s, but the "
-            f"words of {story.transcript} run from {first:.0f} to {last:.0f} s"
-        )
-        if abs(grid.end - (last - first)) > self.length_tolerance or abs(first) > grid.end / 2:
+        lasts_as_long = abs(grid.end - (last - first)) <= self.length_tolerance
+        if not self._ends_together(recording) and not (lasts_as_long and abs(first) < grid.end / 2):
             raise InputError(
-                f"responses and transcript disagree in length: {disagreement}. Check the files, "
-                "the TR and the onset; exclude the story; or raise `length_tolerance`."
+                f"responses and transcript disagree in length: the {grid.volumes} volumes of "
+                f"{recording.files[0]} end at {grid.end:.0f} s, but the words of "
+                f"{story.transcript} run from {first:.0f} to {last:.0f} s. Check the files, the "
+                "TR and the onset; exclude the story; or raise `length_tolerance`."
             )
-        notes.append(f"The transcript of {story.name} may be on another clock: {disagreement}.")
+
+    def _ends_together(self, recording: Recording) -> bool:
+        last_word = recording.story.words["offset"].max()
+        return bool(abs(recording.grid.end - last_word) <= self.length_tolerance)
 
     def _with_regions(self, subject: Subject, problems: Problems) -> Subject:
         regions = {}
