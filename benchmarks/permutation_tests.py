@@ -142,7 +142,7 @@ def main():
         series = ensure_all(jobs, silent)
         with connect(Settings()) as client:
             steps, selected = paper_size(cache, series)
-            print(f"The paper's size: {selected} voxels selected, {peak_memory(client)} a worker")
+            print(f"Paper's size: {selected} voxels selected, {peak_memory(client)} a worker")
         flops = product_flops(selected)
         for step, span in steps.items():
             share = f", {flops[step] / span / rate:.0%} of the rate" if step in flops else ""
