@@ -129,9 +129,8 @@ def main():
     print(f"pftools.isc, 20 subjects: {ours * 1e6:.3f} µs, {peer / ours:.0f}× as fast")
     for subjects in (50, 100, 200):
         cost = isc_cost(subjects, 2048)
-        print(
-            f"  {subjects} subjects: {cost * 1e6:.2f} µs, {cost / subjects / (ours / 20):.2f}× linear"
-        )
+        linear = ours * subjects / 20
+        print(f"  {subjects} subjects: {cost * 1e6:.2f} µs, {cost / linear:.2f}× linear")
 
     with tempfile.TemporaryDirectory() as folder:
         cache = Cache(Path(folder))
