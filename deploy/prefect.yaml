@@ -10,3 +10,8 @@ deployments:
     entrypoint: pftools_flows.perspective.flow.perspective_study
     work_pool:
       name: pftools
+  - name: encoding
+    description: Run or resume the encoding study in a study file that the worker can read.
+    entrypoint: pftools_flows.encoding.flow.encoding_study
+    work_pool:
+      name: pftools
