@@ -19,16 +19,22 @@ from pftools_flows.encoding.plan import plan_encoding
 from pftools_flows.study import load_study
 
 SHIFT, LEVEL, PERMUTATIONS = 60.0, 0.05, 199
+CONTROLS = ("shifts", "pairs")
 HELD_OUT = 25  # stories for the mismatched pairs, which the model is not trained on
 
 
-def predict(study, space, train, test, responses, shift=0.0):
-    """Each test story's (voxel, time) predictions, with every word `shift` seconds late."""
+def predict(study, space, train, test, responses, shift=0.0, wrap=False):
+    """Each test story's (voxel, time) predictions, with every word `shift` seconds late.
+
+    With `wrap`, the words that this pushes past the end open the story.
+    """
     rows = []
     for each in (*train, *test):
         layers = plan_extraction(Cache(study.cache), space, each.story).find()
-        grid = replace(each.grid, first=each.grid.first - shift)
-        rows.append(resample([read_events(stored) for stored in layers.values()], grid))
+        events = [read_events(stored) for stored in layers.values()]
+        period = each.story.words["offset"].max() if wrap else np.inf
+        late = [replace(one, times=(one.times + shift) % period) for one in events]
+        rows.append(resample(late, each.grid))
     scaling = Scaling.fit(rows[: len(train)], space.components)
     x = [delayed(scaling.apply(own), study.ridge.delays_at(train[0].grid.tr)) for own in rows]
     stories = np.repeat(range(len(train)), [each.grid.volumes for each in train])
@@ -67,6 +73,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study_file")
     parser.add_argument("space")
+    parser.add_argument("--controls", nargs="+", choices=CONTROLS, default=CONTROLS)
     arguments = parser.parse_args()
     plan = plan_encoding(load_study(arguments.study_file))
     study, first = plan.study, plan.subjects[0]
@@ -80,12 +87,24 @@ def main():
         [one.name for one in plan.subjects], [one.space.size for one in plan.subjects]
     )
 
-    shifted = np.hstack(predict(study, space, first.train, first.test, responses, SHIFT))
-    r = correlation(np.vstack([responses[each.story.name] for each in first.test]).T, shifted)
+    recorded = np.vstack([responses[each.story.name] for each in first.test]).T
+    # Without wrapping, every story opens with silence, which marks the response to any start.
+    spoken = np.concatenate([each.grid.times > SHIFT + 10 for each in first.test])
+    for wrap in (True, False) if "shifts" in arguments.controls else ():
+        shifted = np.hstack(predict(study, space, first.train, first.test, responses, SHIFT, wrap))
+        r = correlation(recorded, shifted), correlation(recorded[:, spoken], shifted[:, spoken])
+        for name in dict.fromkeys(owner):
+            print(
+                f"{name}, words {SHIFT:g} s late, {'' if wrap else 'not '}wrapped: mean r "
+                f"{r[0][owner == name].mean():.4f}; {r[1][owner == name].mean():.4f} after "
+                f"{SHIFT + 10:g} s",
+                flush=True,
+            )
+    if "pairs" not in arguments.controls:
+        return
     train, held = first.train[HELD_OUT:], first.train[:HELD_OUT]
     predictions = predict(study, space, train, held, responses)
     for name in dict.fromkeys(owner):
-        print(f"{name}, transcripts {SHIFT:g} s late: mean r {r[owner == name].mean():.4f}")
         heard = [responses[each.story.name].T for each in held]
         pairs, rates = rejections(heard, predictions, owner == name)
         listed = "; ".join(f"{test} {rate:.1%}" for test, rate in rates.items())

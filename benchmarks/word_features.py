@@ -1,33 +1,58 @@
 """Word features against a plain batched transformers pass over the same windows, in float32.
 
 python -m benchmarks.word_features WORDS_FILE [--model NAME] [--layer 8]
+
+Each side has a process of its own, because pftools changes how torch's threads wait.
 """
 
 import argparse
+import multiprocessing
+import os
+from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
-import torch
-from torch.nn.utils.rnn import pad_sequence
-from transformers import AutoModel
 
 import pftools
 from benchmarks.timing import seconds
-from pftools.language.word_states import WordReader
 
 
-@torch.inference_mode()
-def plain_pass(model, windows, layer, batch):
-    states = []
-    for start in range(0, len(windows), batch):
-        some = windows[start : start + batch]
-        hidden = model(
-            input_ids=pad_sequence([window.tokens for window in some], True),
-            attention_mask=pad_sequence([torch.ones_like(window.tokens) for window in some], True),
-            output_hidden_states=True,
-            use_cache=False,
-        ).hidden_states[layer]
-        states += [rows[window.positions] for rows, window in zip(hidden, some, strict=True)]
-    return torch.cat(states).numpy()
+def with_pftools(model, words, layer):
+    from pftools.language import word_states
+
+    reader = word_states.WordReader(model, "cpu", word_states.torch.float32)
+    windows = [(window.tokens.tolist(), window.positions) for window in reader.windows(words)]
+    states = reader.states(words, [layer])[0]
+    return seconds(lambda: reader.states(words, [layer]), 2), states, windows
+
+
+def with_transformers(name, windows, layer):
+    import torch
+    from torch.nn.utils.rnn import pad_sequence
+    from transformers import AutoModel
+
+    model = AutoModel.from_pretrained(name)
+
+    @torch.inference_mode()
+    def plain_pass(batch):
+        states = []
+        for start in range(0, len(windows), batch):
+            tokens = [torch.tensor(ids) for ids, _ in windows[start : start + batch]]
+            hidden = model(
+                input_ids=pad_sequence(tokens, True),
+                attention_mask=pad_sequence(list(map(torch.ones_like, tokens)), True),
+                output_hidden_states=True,
+                use_cache=False,
+            ).hidden_states[layer]
+            states += [rows[at] for rows, (_, at) in zip(hidden, windows[start:], strict=False)]
+        return torch.cat(states).numpy()
+
+    states = plain_pass(2)
+    return {batch: seconds(lambda batch=batch: plain_pass(batch)) for batch in (2, 8)}, states
+
+
+def in_own_process(function, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
 
 
 def main():
@@ -36,23 +61,14 @@ def main():
     parser.add_argument("--model", default="openai-community/gpt2")
     parser.add_argument("--layer", type=int, default=8)
     arguments = parser.parse_args()
+    os.environ.pop("OMP_WAIT_POLICY", None)
     words = list(pftools.read_words(arguments.words_file)["word"].str.lower())
-    reader = WordReader(arguments.model, "cpu", torch.float32)
-    model, windows = AutoModel.from_pretrained(arguments.model), list(reader.windows(words))
-    found = {}
-
-    def ours():
-        found["ours"] = reader.states(words, [arguments.layer])[0]
-
-    def plain(batch):
-        found["plain"] = plain_pass(model, windows, arguments.layer, batch)
-
-    own_time = seconds(ours, 2)
-    plain_times = {batch: seconds(lambda batch=batch: plain(batch)) for batch in (8, 2)}
+    own_time, ours, windows = in_own_process(with_pftools, arguments.model, words, arguments.layer)
+    times, plain = in_own_process(with_transformers, arguments.model, windows, arguments.layer)
     print(f"{len(words):,} words in {len(windows)} windows: pftools {own_time:.2f} s")
-    for batch, time in plain_times.items():
+    for batch, time in times.items():
         print(f"transformers in batches of {batch}: {time:.2f} s, {time / own_time:.2f}×")
-    print(f"Largest difference: {np.abs(found['ours'] - found['plain']).max():.1e}")
+    print(f"Largest difference: {np.abs(ours - plain).max():.1e}")
 
 
 if __name__ == "__main__":

@@ -1,10 +1,12 @@
 """Read some layers of a transformer, and run nothing above the deepest of them."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 from torch import nn
@@ -12,12 +14,14 @@ from transformers.activations import NewGELUActivation
 from transformers.pytorch_utils import Conv1D
 
 from pftools.compute.devices import (
-    available_cores,
     exclusive_use,
     fastest_precision,
     mixed_precision,
 )
 from pftools.errors import InputError
+
+_THREADS = ThreadPoolExecutor(256)  # started as they are needed
+_WORTH_A_THREAD = 2**24  # multiplications
 
 
 class _DeepEnough(Exception):
@@ -43,7 +47,7 @@ class LayerReader:
     @contextmanager
     def in_use(self) -> Iterator[None]:
         """Give the model every core, even in a Dask worker."""
-        with exclusive_use(self.device), threadpool_limits(available_cores(), user_api="blas"):
+        with exclusive_use(self.device), threadpool_limits(1, user_api="blas"):
             yield
 
     def __call__(self, layers: Sequence[int], **inputs: Any) -> list[torch.Tensor]:
@@ -83,18 +87,30 @@ class LayerReader:
 
 
 class _NumPyLinear(nn.Module):
-    """NumPy's BLAS is up to twice as fast as torch's, which takes a slow path on AMD processors."""
+    """NumPy's BLAS is up to twice as fast as torch's, which takes a slow path on AMD processors.
+
+    Our own threads share the product: BLAS's would spin on the cores that torch needs next.
+    """
 
     def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None) -> None:
         super().__init__()
         self.weight, self.bias = weight, bias  # some models read these instead of calling us
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
-        rows = x.reshape(-1, x.shape[-1]).numpy()
-        product = torch.from_numpy(rows @ self.weight.detach().numpy().T)
-        if self.bias is not None:
-            product += self.bias
-        return product.view(*x.shape[:-1], -1)
+        rows, weight = x.reshape(-1, x.shape[-1]).numpy(), self.weight.detach().numpy()
+        product = np.empty((len(rows), len(weight)), np.float32)
+        parts = min(torch.get_num_threads(), 1 + len(rows) * weight.size // _WORTH_A_THREAD)
+
+        def fill(part: int) -> None:
+            units = slice(part * len(weight) // parts, (part + 1) * len(weight) // parts)
+            np.matmul(rows, weight[units].T, out=product[:, units])
+            if self.bias is not None:
+                product[:, units] += self.bias.detach().numpy()[units]
+
+        others = _THREADS.map(fill, range(1, parts))
+        fill(0)
+        list(others)
+        return torch.from_numpy(product).view(*x.shape[:-1], -1)
 
 
 def _use_faster_modules(model: nn.Module, with_numpy: bool) -> None:

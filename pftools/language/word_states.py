@@ -15,7 +15,7 @@ from pftools.language.windows import passes
 
 # In words. A masked model needs a pass per word, so its context is shorter.
 CAUSAL_CONTEXT, MASKED_CONTEXT = 512, 16
-_TOKENS_PER_BATCH = {"cpu": 1024, "cuda": 32768}
+_TOKENS_PER_BATCH = {"cpu": 640, "cuda": 32768}
 
 
 class Window(NamedTuple):

@@ -6,16 +6,21 @@ basis. Partial fractions, dᵢdⱼ = (dᵢ − dⱼ)/(λⱼ − λᵢ), move α 
 eigenvalues are so close that this would cancel, dᵢdⱼ is (dᵢ² + dⱼ²)/2 to within rounding.
 """
 
+import threading
 from dataclasses import dataclass
 
 import numpy as np
 import scipy.linalg
+from threadpoolctl import ThreadpoolController
 
 from pftools.compute.arrays import Array, beside
 
 _ALWAYS_WIDE = 256  # matrices up to this size cost nothing in float64
 _TRUSTED = 100  # roundings of the largest eigenvalue by which λ + α must clear zero
 _TILE = 512
+_THREADED = 1200  # from this size on, a decomposition is worth several threads
+_THREAD_POOLS = ThreadpoolController().select(user_api="blas")
+_DECOMPOSING = threading.Lock()  # the limit belongs to the process
 
 
 @dataclass(frozen=True)
@@ -30,7 +35,9 @@ def eigenpairs(matrix: np.ndarray, least_alpha: float) -> tuple[np.ndarray, np.n
     """Of a Gram matrix, in float64 if the penalty is too small to hide float32's rounding."""
     rounding = np.finfo(matrix.dtype).eps
     if matrix.dtype == np.float32 and len(matrix) > _ALWAYS_WIDE:
-        values, vectors = scipy.linalg.eigh(matrix, driver="evd", check_finite=False)
+        # SciPy has a BLAS of its own, whose threads go on spinning while NumPy's want the cores.
+        with _DECOMPOSING, _THREAD_POOLS.limit(limits=1 if len(matrix) < _THREADED else None):
+            values, vectors = scipy.linalg.eigh(matrix, driver="evd", check_finite=False)
         if values[0] + least_alpha > _TRUSTED * rounding * values[-1]:
             return np.maximum(values, 0), vectors
     values, vectors = np.linalg.eigh(matrix.astype(np.float64, copy=False))
