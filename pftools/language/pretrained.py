@@ -58,7 +58,7 @@ class Pretrained:
         return torch.tensor([*self.opening, *tokens, *self.closing])
 
     def save(self, folder: Path) -> None:
-        with _quiet():
+        with quietly():
             self.model.save_pretrained(folder)
             self.tokenizer.save_pretrained(folder)
 
@@ -66,7 +66,7 @@ class Pretrained:
 def _load(name: str) -> tuple[Any, Any]:
     folder = model_folder(name)
     try:
-        with _quiet():
+        with quietly():
             tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
             model, loading = AutoModel.from_pretrained(
                 folder,
@@ -93,7 +93,7 @@ def _load(name: str) -> tuple[Any, Any]:
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
+def quietly() -> Iterator[None]:
     verbosity = transformers_logging.get_verbosity()
     had_bars = transformers_logging.is_progress_bar_enabled()
     transformers_logging.set_verbosity_error()

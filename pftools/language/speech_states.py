@@ -12,7 +12,7 @@ from transformers import AutoFeatureExtractor, AutoModel
 from pftools.compute.devices import choose_device, exclusive_use
 from pftools.errors import InputError
 from pftools.language.layers import LayerReader
-from pftools.language.pretrained import _quiet
+from pftools.language.pretrained import quietly
 from pftools.language.speech_hub import speech_model_folder
 
 RATE = 16_000
@@ -66,7 +66,7 @@ def _load(name: str) -> tuple[Any, Any]:
     folder = speech_model_folder(name)
     options: dict[str, Any] = {"use_safetensors": True, "output_loading_info": True}
     try:
-        with _quiet():
+        with quietly():
             extractor = AutoFeatureExtractor.from_pretrained(folder, trust_remote_code=False)
             network, loading = AutoModel.from_pretrained(
                 folder, trust_remote_code=False, dtype=torch.float32, **options

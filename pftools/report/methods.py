@@ -51,8 +51,8 @@ def methods_section(results: Results) -> Section:
     texts = {heading: " ".join(write(results)) for heading, write in paragraphs.items()}
     attrs = results.tree.attrs
     versions = {"pftools": attrs["pftools_version"]} | attrs["versions"]
-    settings = Table(["Setting", "Value"], list(_flatten(results.study)), text_columns=2)
-    software = Table(["Package", "Version"], list(_flatten(versions)), text_columns=2)
+    settings = Table(["Setting", "Value"], list(flatten_settings(results.study)), text_columns=2)
+    software = Table(["Package", "Version"], list(flatten_settings(versions)), text_columns=2)
     return Section(
         "Methods",
         blocks=[
@@ -128,7 +128,9 @@ def _models(results: Results) -> Iterator[str]:
 
 def _training(results: Results) -> Iterator[str]:
     def phrase(settings: Mapping[str, Any]) -> str:
-        return ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in _flatten(settings))
+        return ", ".join(
+            f"{name.replace('_', ' ')} {value}" for name, value in flatten_settings(settings)
+        )
 
     models = results.study["models"]
     training = models.get("training", {})
@@ -178,9 +180,9 @@ def _tests(results: Results) -> Iterator[str]:
         )
 
 
-def _flatten(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+def flatten_settings(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
     for name, value in settings.items():
         if isinstance(value, Mapping):
-            yield from _flatten(value, f"{prefix}{name}.")
+            yield from flatten_settings(value, f"{prefix}{name}.")
         elif value is not None:
             yield f"{prefix}{name}", str(value)

@@ -5,7 +5,7 @@ from typing import Any
 
 from pftools.encoding.kernels.significance import SKIPPED_VOLUMES, SWAPPED_VOLUMES
 from pftools.report.encoding.reading import SubjectResults
-from pftools.report.methods import _flatten
+from pftools.report.methods import flatten_settings
 from pftools.report.page import Block, Section, Table
 from pftools.report.wording import listing
 
@@ -20,7 +20,11 @@ def methods_section(attrs: Mapping[Any, Any], subjects: Sequence[SubjectResults]
             Block("Models", text=" ".join(_models(attrs, subjects))),
             Block("Tests", text=" ".join(_tests(attrs, subjects))),
             *(
-                Block(title, table=Table([key, "Value"], list(_flatten(values)), 2), folded=True)
+                Block(
+                    title,
+                    table=Table([key, "Value"], list(flatten_settings(values)), 2),
+                    folded=True,
+                )
                 for title, (key, values) in tables.items()
             ),
         ],
