@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -55,12 +56,18 @@ def connect(settings: Settings) -> Iterator[Client]:
             ) as cluster,
             Client(cluster) as client,
         ):
+            client.run(_ignore_ctrl_c)
             yield client
     finally:
         # The cluster leaves its workers' limit of one thread in our own environment.
         for name in os.environ.keys() - environment.keys():
             del os.environ[name]
         os.environ.update(environment)
+
+
+def _ignore_ctrl_c() -> None:
+    """The run closes its workers itself; otherwise each prints a traceback."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def visible_gpus() -> list[str]:

@@ -6,6 +6,7 @@ or Cloud account the user's profile names.
 
 import os
 import secrets
+import signal
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -31,7 +32,8 @@ def private_server(home: Path) -> Iterator[str]:
 
     server = SubprocessASGIServer(port)
     try:
-        with FileLock(prefect_home / "lock"):  # two first runs would both create the database
+        # Without the lock, two first runs would both create the database.
+        with FileLock(prefect_home / "lock"), _deaf_to_ctrl_c():
             server.start(timeout=300)
         yield server.api_url
     finally:
@@ -39,6 +41,19 @@ def private_server(home: Path) -> Iterator[str]:
         APILogWorker.drain_all(timeout=5)
         EventsWorker.drain_all(timeout=5)
         server.stop()
+
+
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """For processes started in the block: the server must live to record the interruption."""
+    if not hasattr(signal, "pthread_sigmask"):  # Windows
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _configure(prefect_home: Path, api_url: str) -> None:
