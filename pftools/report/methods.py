@@ -18,7 +18,7 @@ PAPER = (
 _TESTS = {
     "group_encoding": (
         "Group encoding is the adjusted R² of each group's mean response on its model's "
-        "components, tested against phase surrogates of that mean."
+        "components, tested against phase surrogates of that mean, which keep the story's opening."
     ),
     "classification": (
         "For classification each listener was assigned the group whose model had the highest "

@@ -110,7 +110,9 @@ def pairwise_isc(bold, k, seed):
 def group_encoding(bold, segments, embedding, k, seed):
     name = "\n".join(bold["subject"].values)
     for voxel in voxels_of(bold):
-        mean = surrogate(np.mean(list(voxel.values()), axis=0), "encoding", name, k, seed)
+        mean = np.mean(list(voxel.values()), axis=0)
+        held = len(mean) // 4  # these stories are too short to keep 40 s
+        mean[held:] = surrogate(mean[held:], "encoding", name, k, seed)
         yield adjusted_r2(segment_means(mean, bold, segments), embedding)
 
 
