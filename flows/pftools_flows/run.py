@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from prefect import get_run_logger, task
+from prefect import flow, get_run_logger, task
 from prefect.artifacts import create_progress_artifact, update_progress_artifact
 from prefect.cache_policies import NO_CACHE
 
@@ -18,6 +18,7 @@ from pftools.progress import Progress
 from pftools.store.stages import Cache, Jobs, Stage, Stored, ensure_all
 from pftools_flows.display import show_warning, stage_row
 from pftools_flows.settings import read_settings
+from pftools_flows.study.fields import Study
 
 # The stage cache decides what runs again, so Prefect's own stays off.
 stage_task = task(cache_policy=NO_CACHE, persist_result=False)
@@ -25,10 +26,18 @@ stage_task = task(cache_policy=NO_CACHE, persist_result=False)
 _ARTIFACT_INTERVAL = 5.0  # seconds
 
 
+def study_flow(name: str) -> Callable[[Callable[..., str]], Any]:
+    """Make a flow of a function that takes `study_file` and returns the output folder."""
+    return flow(name=name)
+
+
 class Run(ExitStack):
-    def __init__(self, cache: Path) -> None:
+    def __init__(self, study: Study) -> None:
         super().__init__()
-        self.cache = Cache(cache)
+        self.study = study
+        self.cache = Cache(study.cache)
+        self.finished: list[Stored] = []  # so far, for the report of a run that fails
+        self.timings: dict[str, float | None] = {}  # seconds by title; None if it was cached
         self.settings = read_settings()
         if self.settings.statistics_device != "cpu" and not self.settings.scheduler:
             from pftools.compute.devices import choose_device
@@ -41,9 +50,11 @@ class Run(ExitStack):
         """The finished stage, built here unless the cache has it."""
         if found := stage.find():
             self.report_cached(title)
-            return found
-        with self.reporting(title) as progress:
-            return stage.ensure(lambda folder: build(folder, progress))
+        else:
+            with self.reporting(title) as progress:
+                found = stage.ensure(lambda folder: build(folder, progress))
+        self.finished.append(found)
+        return found
 
     def stages(self, title: str, jobs: Jobs) -> dict[str, Stored]:
         """Many small stages; the workers build those that the cache lacks."""
@@ -79,6 +90,7 @@ class Run(ExitStack):
         return Execution(device=self.settings.statistics_device, progress=progress)
 
     def report_cached(self, title: str) -> None:
+        self.timings.setdefault(title, None)
         with stage_row(title, "cached"):
             get_run_logger().info("%s: cached.", title)
 
@@ -98,7 +110,8 @@ class Run(ExitStack):
         with stage_row(title) as show:
             yield progress
         update_progress_artifact(artifact, 100)
-        get_run_logger().info("%s: computed in %.1f s.", title, time.monotonic() - started)
+        self.timings[title] = time.monotonic() - started
+        get_run_logger().info("%s: computed in %.1f s.", title, self.timings[title])
 
     def _complete(
         self, title: str, jobs: Jobs, build: Callable[[Jobs, Progress], dict[str, Stored]]
@@ -109,6 +122,7 @@ class Run(ExitStack):
                 found |= build(missing, progress)
         else:
             self.report_cached(title)
+        self.finished += found.values()
         return {name: found[name] for name in jobs}
 
     def _has_other_devices(self) -> bool:

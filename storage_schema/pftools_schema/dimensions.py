@@ -1,5 +1,8 @@
 """Every dimension of a stored array."""
 
+from pftools_schema.decoding import DECODING_DIMENSIONS
+from pftools_schema.questions import QUESTIONS_DIMENSIONS
+
 DIMENSIONS = {
     "subject": "participant ID",
     "group": "group of listeners",
@@ -28,4 +31,6 @@ DIMENSIONS = {
     "column": "column of a design: by feature space, then delay, then unit",
     "band": "name of a feature space within a model",
     "cluster": "a row of the cluster table",
+    **QUESTIONS_DIMENSIONS,
+    **DECODING_DIMENSIONS,
 }

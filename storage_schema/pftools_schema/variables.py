@@ -1,11 +1,13 @@
 """The registry of every stored variable, by the node that holds it."""
 
 from pftools_schema.declaration import Variable
+from pftools_schema.decoding import DECODING_NODES
 from pftools_schema.encoding import ENCODING_NODES
 from pftools_schema.perspective import PERSPECTIVE_NODES
+from pftools_schema.questions import QUESTIONS_NODES
 from pftools_schema.space import SPACE
 
-NODES = {"space": SPACE, **PERSPECTIVE_NODES, **ENCODING_NODES}
+NODES = {"space": SPACE, **PERSPECTIVE_NODES, **ENCODING_NODES, **QUESTIONS_NODES, **DECODING_NODES}
 
 
 def variables_of(node: str) -> dict[str, Variable]:

@@ -194,7 +194,8 @@ def test_the_report_warns_of_narrow_penalties_few_permutations_and_no_effect(fin
 
 def test_check_imports_neither_torch_nor_prefect(finished):
     script = (
-        "import sys, pftools_flows.cli as cli, pathlib; cli.check(pathlib.Path('study.yaml'));"
+        "import sys, pathlib; from pftools_flows.commands.study import check;"
+        "check(pathlib.Path('study.yaml'));"
         "assert not {'torch', 'prefect'} & set(sys.modules)"
     )
     assert "training on 5 stories, 480 volumes" in command(finished[0], python=("-c", script))

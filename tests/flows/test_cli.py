@@ -35,6 +35,9 @@ def test_bad_input_exits_with_2_and_a_message(pftools_command, tmp_path, argumen
 
 
 def test_the_command_line_and_the_checks_import_neither_torch_nor_prefect():
-    program = "import sys, pftools_flows.cli, pftools_flows.study; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    program = (
+        "import atexit, sys, pftools_flows.cli, pftools_flows.study;"
+        "atexit.register(lambda: print(*sys.modules)); pftools_flows.cli.main()"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", program, "--help"], text=True).split()
     assert not {"torch", "prefect", "distributed"} & set(loaded)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from prefect import flow, get_run_logger
+from prefect import get_run_logger
 
 from pftools.encoding.stories import Subject
 from pftools.store.stages import Stored
@@ -17,18 +17,18 @@ from pftools_flows.encoding.plan import plan_encoding
 from pftools_flows.encoding.publishing import publish_encoding
 from pftools_flows.encoding.scores import score_subject
 from pftools_flows.encoding.study import EncodingStudy
-from pftools_flows.run import Run
+from pftools_flows.run import Run, study_flow
 from pftools_flows.study import load_study
 
 
-@flow(name="encoding-study")
+@study_flow("encoding-study")
 def encoding_study(study_file: str) -> str:
     """Run or resume the study in a file, and return its output folder."""
     plan = plan_encoding(load_study(study_file, "encoding"))
     study = plan.study
     for note in plan.notes:
         get_run_logger().warning("%s", note)
-    with Run(study.cache) as run:
+    with Run(study) as run:
         # A scan that cannot be read should stop the run before hours of features.
         responses = {subject.name: read_responses(run, subject) for subject in plan.subjects}
         extract = extract_features.with_options(task_run_name="features of {name}")

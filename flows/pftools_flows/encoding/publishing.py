@@ -1,26 +1,20 @@
 """The last task: the results, the saved models, the exports and the report."""
 
 from collections.abc import Mapping
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from pftools import __version__
 from pftools.encoding.model import save_model
 from pftools.encoding.stories import Subject
 from pftools.store.nodes import read_nodes
-from pftools.store.output import is_published, publish
-from pftools.store.results import open_results, write_results
-from pftools.store.stages import Stored, digest
+from pftools.store.stages import Stored
 from pftools_flows.encoding.fitting import Model
 from pftools_flows.encoding.plan import EncodingPlan
+from pftools_flows.publishing import publish_study
 from pftools_flows.run import Run, stage_task
-
-_PACKAGES = ("numpy", "scipy", "torch", "transformers", "xarray", "zarr", "dask", "prefect")
-_TITLE = "Write the results"
 
 
 @stage_task
@@ -31,17 +25,13 @@ def publish_encoding(
     scores: Mapping[str, Stored],
 ) -> None:
     study = plan.study
-    attrs = study.model_dump(mode="json", include={"kind", "name", "synthetic"}) | {
-        "study": study.model_dump(mode="json"),
+    attrs = {
         "notes": plan.notes,
         "features": {name: space.describe() for name, space in study.features.items()},
     }
     facts = {one.name: _facts(plan, one, models[one.name]) for one in plan.subjects}
-    key = digest([__version__, attrs, scores, facts, [one.regions for one in plan.subjects]])
 
-    def write(folder: Path) -> None:
-        from pftools.report.publish import write_outputs
-
+    def collect(folder: Path, key: str) -> dict[str, xr.Dataset]:
         nodes = read_nodes(*(stored.folder for stored in scores.values()))
         for subject in plan.subjects:
             node = f"encoding/{subject.name}"
@@ -51,15 +41,9 @@ def publish_encoding(
                 spaces = {band: each.space for band, each in model.features.items()}
                 home = folder / "models" / subject.name / name
                 save_model(home, model.fit, spaces, subject.train[0].grid.tr, key)
-        versions = {package: version(package) for package in _PACKAGES}
-        write_results(folder, nodes, attrs | {"versions": versions}, key)
-        write_outputs(open_results(folder), folder)
+        return nodes
 
-    if is_published(study.output, key):
-        run.report_cached(_TITLE)
-    else:
-        with run.reporting(_TITLE):
-            publish(study.output, write, key)
+    publish_study(run, attrs, [scores, facts, [one.regions for one in plan.subjects]], collect)
 
 
 def _facts(plan: EncodingPlan, subject: Subject, models: Mapping[str, Model]) -> dict[str, Any]:

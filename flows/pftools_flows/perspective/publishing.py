@@ -2,21 +2,15 @@
 
 import shutil
 from collections.abc import Mapping, Sequence
-from importlib.metadata import version
 from pathlib import Path
 
 import xarray as xr
 
-from pftools import __version__
 from pftools.store.nodes import read_nodes
-from pftools.store.output import is_published, publish
-from pftools.store.results import open_results, write_results
-from pftools.store.stages import Stored, digest
+from pftools.store.stages import Stored
+from pftools_flows.publishing import publish_study
 from pftools_flows.run import Run, stage_task
 from pftools_flows.study import Plan
-
-_PACKAGES = ("numpy", "scipy", "torch", "transformers", "xarray", "zarr", "dask", "prefect")
-_TITLE = "Write the results"
 
 
 @stage_task
@@ -31,45 +25,22 @@ def publish_results(
     described = _describe_inputs(plan, series)
     settings = study.model_dump(mode="json")
     settings["bold"]["lag"] = plan.scans[0].lag  # what `auto` came to
-    attrs = {
-        "kind": study.kind,
-        "name": study.name,
-        "synthetic": study.synthetic,
-        "study": settings,
-        "notes": plan.notes,
-        "preparation": plan.preparation,
-    }
-    key = digest(
-        [
-            __version__,
-            attrs,
-            series,
-            trained,
-            stages,
-            [node.to_dict() for node in described.values()],
-        ]
-    )
+    attrs = {"study": settings, "notes": plan.notes, "preparation": plan.preparation}
 
-    def write(folder: Path) -> None:
+    def collect(folder: Path, _key: str) -> dict[str, xr.Dataset]:
         from pftools.inference.clusters import cluster_table
-        from pftools.report.publish import write_outputs
 
+        for name, model in trained.items():
+            shutil.copytree(model.folder, folder / "models" / name)
         nodes = described | read_nodes(*(stage.folder for stage in stages))
         statistics = study.statistics
         nodes["clusters"] = cluster_table(
             nodes, plan.space, statistics.alpha, statistics.cluster_extent, statistics.cluster_area
         )
-        versions = {package: version(package) for package in _PACKAGES}
-        write_results(folder, nodes, attrs | {"versions": versions}, key)
-        write_outputs(open_results(folder), folder)
-        for name, model in trained.items():
-            shutil.copytree(model.folder, folder / "models" / name)
+        return nodes
 
-    if is_published(study.output, key):
-        run.report_cached(_TITLE)
-    else:
-        with run.reporting(_TITLE):
-            publish(study.output, write, key)
+    inputs = [series, trained, stages, [node.to_dict() for node in described.values()]]
+    publish_study(run, attrs, inputs, collect)
 
 
 def _describe_inputs(plan: Plan, series: Mapping[str, Stored]) -> dict[str, xr.Dataset]:

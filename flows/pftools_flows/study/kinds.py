@@ -44,6 +44,15 @@ KINDS = {
         demo_files="pftools.simulate.encoding_demo:write_demo_study",
         demo_flow="pftools_flows.encoding.demo:encoding_demo",
     ),
+    "decoding": Kind(
+        model="pftools_flows.decoding.study:DecodingStudy",
+        template_from="pftools_flows.decoding.discovery:template_from",
+        plan="pftools_flows.decoding.plan:plan_decoding",
+        describe="pftools_flows.decoding.plan:describe_decoding",
+        flow="pftools_flows.decoding.flow:decoding_study",
+        demo_files="pftools.simulate.decoding_demo:write_demo_study",
+        demo_flow="pftools_flows.decoding.demo:decoding_demo",
+    ),
 }
 
 
