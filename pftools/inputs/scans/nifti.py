@@ -75,11 +75,13 @@ def read_blocks(
     masked = VolumeSmoother(space, smoothing) if smoothing else methodcaller("take", inside)
     raw = np.empty(space.mask.size, stored.dtype)
     buffer, volume_bytes = raw.view(np.uint8).data, raw.nbytes
+    # Differences of these values are as exact in their own width as in float64.
+    exact = np.result_type(stored.dtype, np.float32) if stored.slope == 1 else np.float64
     compressed = path.suffix.lower() == ".gz"
     with reading_image(path), igzip.open(path) if compressed else path.open("rb") as stream:
         stream.seek(stored.offset + wanted.start * volume_bytes)
         for rows in in_blocks(wanted):
-            block = np.empty((rows.stop - rows.start, len(inside)))
+            block = np.empty((rows.stop - rows.start, len(inside)), exact)
             for volume in block:
                 if stream.readinto(buffer) < volume_bytes:
                     raise EOFError("it is shorter than its header says")
