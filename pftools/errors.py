@@ -7,3 +7,11 @@ class InputError(ValueError):
 
 class StoreError(OSError):
     """Stored data is missing, damaged or of a later format."""
+
+
+class DamagedStage(StoreError):
+    """A cached stage failed its check while it was read. Running again rebuilds it."""
+
+
+class Unreachable(StoreError):
+    """A remote store does not answer at present."""
