@@ -18,6 +18,7 @@ MODEL_FILES = (
     "added_tokens.json",
     "vocab.*",
     "merges.txt",
+    "chat_template.jinja",
     "*.model",
 )
 _VOCABULARIES = ("tokenizer.json", "vocab.*", "*.model")

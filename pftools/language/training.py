@@ -72,7 +72,10 @@ def accuracy(classifier: Classifier, examples: Examples, progress: Progress = si
 
 
 class Training:
-    """Trains a classifier in place, and leaves it with the weights of its best epoch."""
+    """Trains a classifier in place, and leaves it with the weights of its best epoch.
+
+    Another objective overrides `_loss` and `_dev_score`.
+    """
 
     def __init__(
         self, classifier: Classifier, train: Examples, dev: Examples, settings: TrainingSettings
@@ -144,11 +147,9 @@ class Training:
             loss += self._step(documents, targets) * len(documents)
             seen += len(documents)
             self._report(progress, epoch, seen)
-        score = accuracy(
-            self._classifier, self._dev, lambda done, _: self._report(progress, epoch, seen + done)
-        )
+        score = self._dev_score(lambda done, _: self._report(progress, epoch, seen + done))
 
-        if score > max(record.dev_accuracy, default=-1.0):
+        if not record.dev_accuracy or score > max(record.dev_accuracy):
             record.best_epoch = epoch + 1
             weights = self._classifier.state_dict()
             self._best_weights = {name: each.to("cpu", copy=True) for name, each in weights.items()}
@@ -156,10 +157,17 @@ class Training:
         record.dev_accuracy.append(score)
         record.seconds += time.perf_counter() - started
 
+    def _loss(self, documents: list[Windows], targets: torch.Tensor) -> torch.Tensor:
+        logits = self._classifier(documents)
+        return torch.nn.functional.binary_cross_entropy_with_logits(logits, targets.to(logits))
+
+    def _dev_score(self, progress: Progress) -> float:
+        """Higher is better, and 1 is perfect."""
+        return accuracy(self._classifier, self._dev, progress)
+
     def _gradients(self, documents: list[Windows], targets: torch.Tensor) -> torch.Tensor:
         self._optimizer.zero_grad()
-        logits = self._classifier(documents)
-        loss = torch.nn.functional.binary_cross_entropy_with_logits(logits, targets.to(logits))
+        loss = self._loss(documents, targets)
         self._scaler.scale(loss).backward()
         return loss
 
