@@ -1,13 +1,16 @@
 """Values along the `voxel` axis as files, in the format in which the scans came."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import nibabel as nib
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from pftools.report.tables import write_tsv
 from pftools.spaces import GrayordinateSpace, ParcelSpace, Space, SurfaceSpace, VolumeSpace
@@ -15,33 +18,65 @@ from pftools.spaces import GrayordinateSpace, ParcelSpace, Space, SurfaceSpace, 
 
 def write_map(
     space: Space,
-    layers: Mapping[str, np.ndarray],
+    layers: Mapping[str, np.ndarray | xr.DataArray],
     folder: Path,
     stem: str,
     significant: np.ndarray | None = None,
+    about: Mapping[str, Any] | None = None,
 ) -> dict[str, str]:
-    """Write named (voxel,) arrays, the statistic first. Returns what each new file holds."""
+    """Write named (voxel,) arrays, the statistic first. Returns what each new file holds.
+
+    Each file gets a JSON sidecar, with `about` and the `long_name` of its arrays.
+    """
+    meanings = {
+        name: getattr(values, "attrs", {}).get("long_name", name) for name, values in layers.items()
+    }
+    arrays = {name: np.asarray(values) for name, values in layers.items()}
     if isinstance(space, ParcelSpace):
-        flags = {} if significant is None else {"significant": significant}
-        file = _write_columns(space, {**layers, **flags}, folder / f"{stem}_statmap")
+        if significant is not None:
+            arrays["significant"], meanings["significant"] = significant, "passes the threshold"
+        file = _write_columns(space, arrays, folder / f"{stem}_statmap")
+        columns = {name: {"Description": meaning} for name, meaning in meanings.items()}
+        _write_sidecar({**(about or {}), **columns}, folder / file)
         return {file: ", ".join(layers)}
+
     files: dict[str, str] = {}
-    for name, values in layers.items():
-        written = _write_image(space, values, np.nan, folder, f"{stem}_stat-{bids_label(name)}")
-        files |= dict.fromkeys(written, name)
-    if significant is not None:
+
+    def write(name: str, values: np.ndarray, thresholded: bool) -> None:
+        entities = f"{stem}_stat-{bids_label(name)}{'_desc-thresholded' * thresholded}"
         # Zero rather than NaN, which is what viewers draw as transparent.
-        name, values = next(iter(layers.items()))
-        stem = f"{stem}_stat-{bids_label(name)}_desc-thresholded"
-        written = _write_image(space, np.where(significant, values, 0), 0, folder, stem)
-        files |= dict.fromkeys(written, f"{name}, thresholded")
+        for file in _write_image(space, values, 0 if thresholded else np.nan, folder, entities):
+            files[file] = f"{name}{', thresholded' * thresholded}"
+            facts = {"Statistic": meanings[name], "Thresholded": thresholded}
+            _write_sidecar({**(about or {}), **facts, **_reference(space)}, folder / file)
+
+    for name, values in arrays.items():
+        write(name, values, False)
+    if significant is not None:
+        name, values = next(iter(arrays.items()))
+        write(name, np.where(significant, values, 0), True)
     return files
+
+
+def write_json(content: Mapping[str, Any], path: Path) -> None:
+    path.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
 
 
 def bids_label(text: str) -> str:
     unaccented = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
     words = re.findall("[A-Za-z0-9]+", unaccented)
     return "".join(words[:1] + [word[0].upper() + word[1:] for word in words[1:]])
+
+
+def _write_sidecar(content: Mapping[str, Any], file: Path) -> None:
+    write_json(content, file.with_name(f"{file.name.partition('_statmap')[0]}_statmap.json"))
+
+
+def _reference(space: Space) -> dict[str, str]:
+    """A header's code does not say which MNI template, so the file names have no `space-`."""
+    if not isinstance(space, VolumeSpace):
+        return {}
+    return {"CoordinateSystem": nib.nifti1.xform_codes.label[space.xform_code]}
 
 
 def _write_image(
@@ -75,6 +110,9 @@ def _write_columns(space: ParcelSpace, columns: Mapping[str, np.ndarray], stem: 
         path = stem.with_name(f"{stem.name}.h5")
         with h5py.File(path, "w") as file:
             file.update(columns)
+    elif space.file_format == "cifti":
+        path = stem.with_name(f"{stem.name}.pscalar.nii")
+        space.to_cifti(columns).to_filename(path)
     else:
         path = stem.with_name(f"{stem.name}.tsv")
         write_tsv(pd.DataFrame({"region": list(space.names), **columns}), path)

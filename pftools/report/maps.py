@@ -1,41 +1,13 @@
-"""The maps of a perspective study, and their index."""
+"""`maps/` as a BIDS derivative: labels for file names, and the data set's description."""
 
 import itertools
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from pftools.report.map_files import bids_label, write_map
-from pftools.report.reading import Results, labels
-from pftools.report.tables import write_tsv
-from pftools_schema.perspective import CORRECTED_MAPS
+from pftools.report.map_files import bids_label, write_json
 
 _LONGEST_LABEL = 48
-
-
-@dataclass(frozen=True)
-class _Export:
-    analysis: str
-    dimension: str
-    label: str
-    layers: dict[str, np.ndarray]  # the statistic first
-    survives: np.ndarray
-
-
-def write_maps(results: Results, folder: Path) -> None:
-    """Write every map, and `index.tsv`, which gives each file's analysis and true label."""
-    exports = list(_exports(results))
-    names = file_labels([export.label for export in exports])
-    index = []
-    for export in exports:
-        stem = f"{export.dimension}-{names[export.label]}_analysis-{bids_label(export.analysis)}"
-        files = write_map(results.space, export.layers, folder, stem, export.survives)
-        index += [(file, export.analysis, export.label, holds) for file, holds in files.items()]
-    columns = ["file", "analysis", "map", "holds"]
-    write_tsv(pd.DataFrame(index, columns=columns), folder / "index.tsv")
 
 
 def file_labels(texts: list[str]) -> dict[str, str]:
@@ -49,12 +21,18 @@ def file_labels(texts: list[str]) -> dict[str, str]:
     return names
 
 
-def _exports(results: Results) -> Iterator[_Export]:
-    for group in labels(results["isc"]["group"]):
-        node = results["isc"].sel(group=group)
-        layers = {name: node[name].values for name in ("isc", "p", "q")}
-        yield _Export("isc", "group", group, layers, results.selected)
-    for each in results.maps:
-        names = [CORRECTED_MAPS[each.node], "p_fwer", "null_mean"]
-        layers = {name: each.data[name].values for name in names if name in each.data}
-        yield _Export(each.node, each.dimension, each.label, layers, results.in_clusters(each))
+def describe_dataset(attrs: Mapping[Any, Any], folder: Path) -> None:
+    """`attrs` are those of the results' root."""
+    origin = "synthetic " if attrs["synthetic"] else ""
+    generator = {
+        "Name": "pftools",
+        "Version": attrs["pftools_version"],
+        "Description": f"Statistical maps of a {origin}study of the kind {attrs['kind']}",
+    }
+    description = {
+        "Name": attrs["name"],
+        "BIDSVersion": "1.10.0",
+        "DatasetType": "derivative",
+        "GeneratedBy": [generator],
+    }
+    write_json(description, folder / "dataset_description.json")

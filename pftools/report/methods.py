@@ -1,183 +1,20 @@
-"""The methods text, written from the settings and results of what really ran."""
+"""The end of every report: the methods with their references, and the provenance."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from pftools.report.page import Block, Section, Table
-from pftools.report.reading import Results, labels
-from pftools.report.wording import count, listing, percent
+from pftools.report.references import REFERENCES
+from pftools.report.wording import listing, number
 
-PAPER = (
-    "Tikochinski, R., Goldstein, A., Yeshurun, Y., Hasson, U., and Reichart, R. Fine-tuning of "
-    "deep language models as a computational framework of modeling listeners' perspective during "
-    "language comprehension."
-)
-
-_TESTS = {
-    "group_encoding": (
-        "Group encoding is the adjusted R² of each group's mean response on its model's "
-        "components, tested against phase surrogates of that mean, which keep the story's opening."
-    ),
-    "classification": (
-        "For classification each listener was assigned the group whose model had the highest "
-        "adjusted R²; balanced accuracy was tested against shuffled group labels."
-    ),
-    "contrast": (
-        "The R² contrast is the two-sample t of the listeners' differences in R² between two "
-        "models, tested against shuffled group labels. The null of both is that the groups are "
-        "alike; whether a difference is particular to these models rests on the controls."
-    ),
-    "distance": (
-        "The models' cosine distance per segment was correlated with the absolute difference of "
-        "the group means, and tested against both phase surrogates and shuffled group labels; "
-        "the larger p is given."
-    ),
-    "ratings": (
-        "The models' distance was correlated with the raters' mean z-score, and tested against "
-        "phase surrogates of the ratings, after log duration and segment index were regressed "
-        "out of both."
-    ),
-}
+METHODS = "Methods"
 
 
-def methods_section(results: Results) -> Section:
-    paragraphs = {
-        "Data and selection": _selection,
-        "Language models": _models,
-        "Tests": _tests,
-    }
-    texts = {heading: " ".join(write(results)) for heading, write in paragraphs.items()}
-    attrs = results.tree.attrs
-    versions = {"pftools": attrs["pftools_version"]} | attrs["versions"]
-    settings = Table(["Setting", "Value"], list(flatten_settings(results.study)), text_columns=2)
-    software = Table(["Package", "Version"], list(flatten_settings(versions)), text_columns=2)
-    return Section(
-        "Methods",
-        blocks=[
-            *(Block(heading, text=text) for heading, text in texts.items() if text),
-            Block("Reference", text=PAPER),
-            Block("Settings", table=settings, folded=True),
-            Block("Software", table=software, folded=True),
-        ],
-    )
-
-
-def _selection(results: Results) -> Iterator[str]:
-    settings, unit = results.statistics, results.unit
-    groups = listing(f"{size} {group}" for group, size in results.group_sizes.items())
-    yield (
-        "The analysis follows Tikochinski, Goldstein, Yeshurun, Hasson and Reichart, as "
-        f"implemented in pftools {results.tree.attrs['pftools_version']}."
-    )
-    if results.tree.attrs["synthetic"]:
-        yield "The data are synthetic."
-    yield (
-        f"It covers {count(sum(results.group_sizes.values()), 'listener')} ({groups}) and "
-        f"{count(results.space.size, unit)}, each detrended and z-scored over the story."
-    )
-    yield from results.tree.attrs.get("preparation", [])
-    skip = settings["selection_skip"]
-    yield (
-        "Leave-one-out inter-subject correlation (ISC) was computed in each group"
-        + (f", without the story's first {skip:g} s." if skip else ".")
-    )
-    drawn = results.selection_permutations
-    yield (
-        "The mean pairwise correlation, after dividing each series by its running amplitude, "
-        "was tested against "
-        f"{'up to ' if drawn > settings['permutations'] else ''}{drawn:,} phase surrogates of "
-        f"every listener, and {unit}s with Benjamini–Hochberg q < {settings['selection_q']:g} in "
-        f"every group were selected ({results.selected.sum():,})."
-    )
-
-
-def _models(results: Results) -> Iterator[str]:
-    if "group_encoding" not in results:
-        return
-    models = results.study["models"]
-    if "finetuning" in results:
-        yield (
-            f"The model {models['base']} was fine-tuned as a binary document classifier, once "
-            f"for each of {listing(labels(results['finetuning']['task']))}. The epoch with the "
-            "best development accuracy was kept, and the classifier's head dropped."
-        )
-        yield from _training(results)
-    elif not models.get("variants"):
-        yield f"The model {models['base']} was used without fine-tuning."
-    if own := [name for name, each in models.get("variants", {}).items() if each.get("model")]:
-        yield f"{listing(own)} had been fine-tuned beforehand."
-    yield (
-        f"Each of the story's {count(results['story'].sizes['segment'], 'segment')} was embedded "
-        "in the context of its neighbours, as the mean of the last layer over its own tokens. "
-        f"PCA reduced the embeddings to {count(models['components'], 'component')}, in one basis "
-        "for the models being compared."
-    )
-    kept = np.concatenate(
-        [
-            results[node]["variance_kept"].values
-            for node in ("group_encoding", "classification")
-            if node in results
-        ]
-    )
-    if np.isfinite(kept).any():
-        span = dict.fromkeys([percent(np.nanmin(kept)), percent(np.nanmax(kept))])
-        yield f"The components kept {' to '.join(span)} of the variance."
-
-
-def _training(results: Results) -> Iterator[str]:
-    def phrase(settings: Mapping[str, Any]) -> str:
-        return ", ".join(
-            f"{name.replace('_', ' ')} {value}" for name, value in flatten_settings(settings)
-        )
-
-    models = results.study["models"]
-    training = models.get("training", {})
-    if "search" in results:
-        trials = results.frame("search", "trial")
-        searched = [name for name in training if name in trials]
-        training = {name: value for name, value in training.items() if name not in searched}
-        for row in trials[trials["chosen"]].to_dict("records"):
-            tried = count((trials["variant"] == row["variant"]).sum(), "trial")
-            chosen = phrase({name: row[name] for name in searched})
-            yield f"For {row['variant']}, development accuracy in {tried} chose {chosen}."
-    if training:
-        yield f"The training settings were: {phrase(training)}."
-    if models.get("seeds", 1) > 1:
-        yield f"Each variant was trained with {models['seeds']} seeds; the maps are the first's."
-
-
-def _tests(results: Results) -> Iterator[str]:
-    settings = results.statistics
-    ran = {each.node for each in results.maps if each.analysed}
-    if ran:
-        yield (
-            "A segment's response is the mean of the volumes, weighted by their overlap with it; "
-            "surrogates of the response were drawn on volumes."
-        )
-    tests = [
-        text
-        for node, text in _TESTS.items()
-        if node in ran or (node == "ratings" and node in results)
-    ]
-    yield from tests
-    if tests:
-        yield (
-            f"Tests were one-sided at p < {results.alpha:g}, with "
-            f"{count(settings['permutations'], 'permutation')} (seed {settings['seed']}) and "
-            "p = (1 + the number of null values at least as large) / (1 + permutations)."
-        )
-    if ran:
-        yield (
-            "Within each map the family-wise error was controlled by each permutation's maximum "
-            f"over the selected {results.unit}s; there is no correction across maps."
-        )
-    if ran and not results.has_regions:
-        yield (
-            f"Significant {results.unit}s that share a face or a mesh edge form a cluster, "
-            f"and clusters under {results.smallest_cluster} were dropped."
-        )
+def with_closing_sections(attrs: Mapping[Any, Any], sections: Sequence[Section]) -> list[Section]:
+    """All methods sections as one, after the results and before the provenance."""
+    parts = [section for section in sections if section.title == METHODS]
+    results = [section for section in sections if section.title != METHODS]
+    return [*results, *([_methods(attrs, parts)] if parts else []), _provenance(attrs)]
 
 
 def flatten_settings(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
@@ -186,3 +23,43 @@ def flatten_settings(settings: Mapping[str, Any], prefix: str = "") -> Iterator[
             yield from flatten_settings(value, f"{prefix}{name}.")
         elif value is not None:
             yield f"{prefix}{name}", str(value)
+
+
+def _methods(attrs: Mapping[Any, Any], parts: Sequence[Section]) -> Section:
+    blocks = [block for part in parts for block in part.blocks]
+    packages = listing(f"{name} {version}" for name, version in attrs["versions"].items())
+    software = f"The analyses ran in pftools {attrs['pftools_version']}, with {packages}."
+    if models := attrs.get("provenance", {}).get("models"):
+        revisions = listing(f"{name} at {revision[:12]}" for name, revision in models.items())
+        software += f" The models' revisions were {revisions}."
+    text = " ".join(block.text for block in blocks)
+    known = REFERENCES | {key: work for part in parts for key, work in part.references.items()}
+    cited = sorted({work for citation, work in known.items() if citation in text})
+    blocks.append(Block("Software", text=software))
+    if cited:
+        blocks.append(Block("References", items=cited))
+    return Section(METHODS, "Written from the settings and the results of this run.", blocks)
+
+
+def _provenance(attrs: Mapping[Any, Any]) -> Section:
+    record, settings = attrs.get("provenance", {}), list(flatten_settings(attrs["study"]))
+    timings = [
+        (step["title"], "cached" if step["seconds"] is None else number(step["seconds"], 1))
+        for step in record.get("timings", [])
+    ]
+    seeds = [row for row in settings if row[0].rpartition(".")[2] in ("seed", "seeds")]
+    versions = {"pftools": attrs["pftools_version"]} | attrs["versions"]
+    tables = {
+        "The resolved study": Table(["Setting", "Value"], settings, 2),
+        "Input checksums": Table(["File", "Checksum"], list(record.get("inputs", {}).items()), 2),
+        "Model revisions": Table(["Model", "Revision"], list(record.get("models", {}).items()), 2),
+        "Seeds": Table(["Setting", "Value"], seeds, 2),
+        "Timings": Table(["Stage", "Seconds"], timings),
+        "Versions": Table(["Package", "Version"], list(versions.items()), 2),
+    }
+    written = f"Written on {record['written']}, on {record['platform']}. " if record else ""
+    return Section(
+        "Provenance",
+        f"{written}All of this is in the attributes of results.zarr.",
+        [Block(title, table=table, folded=True) for title, table in tables.items() if table.rows],
+    )

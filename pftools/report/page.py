@@ -1,24 +1,18 @@
-"""The frame that every kind of study fills: sections of blocks, in one offline file."""
+"""What every kind of study fills the report with: sections of blocks."""
 
-import base64
-import io
-import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import jinja2
-from matplotlib.figure import Figure
+import pandas as pd
 
-from pftools.report.findings import Findings
-from pftools.report.plots.style import house_style
+from pftools.report.pictures import Picture, picture
+from pftools.report.viewer import Viewer
 
+__all__ = ["Block", "Passage", "Picture", "Piece", "Scale", "Section", "Table", "picture"]
 
-@dataclass(frozen=True)
-class Picture:
-    source: str  # a data URI
-    caption: str
-    inches: float  # its share of a row goes by its width, so that all lettering is of one size
+# A table's columns in order, each with its header and the way its cells are written.
+Columns = Mapping[str, tuple[str, Callable[[Any], str]]]
 
 
 @dataclass(frozen=True)
@@ -30,6 +24,32 @@ class Table:
 
 
 @dataclass(frozen=True)
+class Piece:
+    text: str
+    shade: float | None = None  # on the block's scale
+    note: str = ""  # shown on hover
+
+
+@dataclass(frozen=True)
+class Passage:
+    heading: str
+    pieces: Sequence[Piece]
+
+
+@dataclass(frozen=True)
+class Scale:
+    label: str
+    low: float
+    high: float
+
+    def level(self, value: float) -> float:
+        """From 0 to 1; 0 for NaN."""
+        if not value > self.low:
+            return 0.0
+        return 1.0 if value >= self.high else (value - self.low) / (self.high - self.low)
+
+
+@dataclass(frozen=True)
 class Block:
     heading: str = ""
     tag: str = ""
@@ -37,6 +57,10 @@ class Block:
     pictures: Sequence[Picture] = ()
     table: Table | None = None
     folded: bool = False
+    passages: Sequence[Passage] = ()  # side by side
+    scale: Scale | None = None
+    viewer: Viewer | None = None
+    items: Sequence[str] = ()  # a list, an item a line
 
 
 @dataclass(frozen=True)
@@ -44,32 +68,18 @@ class Section:
     title: str
     introduction: str = ""
     blocks: Sequence[Block] = field(default_factory=list)
+    references: Mapping[str, str] = field(default_factory=dict)  # by the citation in the text
 
 
-def picture(figure: Figure, caption: str) -> Picture:
-    """Embed a figure: as PNG if it holds voxels, otherwise as SVG."""
-    raster = any(axes.images for axes in figure.axes)
-    buffer = io.BytesIO()
-    with house_style(), warnings.catch_warnings():
-        # The browser sets an SVG's text, in its own fonts.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        if raster:
-            figure.savefig(buffer, format="png")
-        else:
-            figure.savefig(buffer, format="svg", metadata={"Date": None})
-    encoded = base64.b64encode(buffer.getvalue()).decode()
-    source = f"data:image/{'png' if raster else 'svg+xml'};base64,{encoded}"
-    return Picture(source, caption, figure.get_figwidth())
+# What a kind of study gives besides its maps: tables by file name, and sections in order.
+Contents = tuple[dict[str, pd.DataFrame], list[Section]]
 
 
-def render_page(attrs: Mapping[Any, Any], findings: Findings, sections: Sequence[Section]) -> str:
-    """`attrs` are those of the results' root."""
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("pftools.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    template = environment.get_template("report.html.j2")
-    return template.render(root=attrs, findings=findings, sections=sections)
+def table_of(
+    frame: pd.DataFrame, columns: Columns, text_columns: int = 1, caption: str = ""
+) -> Table:
+    """Those of `columns` that the frame has."""
+    shown = {key: column for key, column in columns.items() if key in frame}
+    cells = [list(map(write, frame[key])) for key, (_, write) in shown.items()]
+    header = [name for name, _ in shown.values()]
+    return Table(header, list(zip(*cells, strict=True)), text_columns, caption)

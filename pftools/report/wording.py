@@ -1,47 +1,8 @@
 """How names and numbers are written, in the terminal and on the page alike."""
 
 import math
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass
-
-
-@dataclass(frozen=True)
-class Analysis:
-    title: str
-    statistic: str
-    question: str
-    as_percent: bool = False
-
-    def format(self, value: float) -> str:
-        return percent(value) if self.as_percent else number(value)
-
-
-ANALYSES = {
-    "group_encoding": Analysis(
-        "Group encoding",
-        "adjusted R²",
-        "Where does a group's model explain the group's mean response? Autocorrelation alone "
-        "lifts adjusted R² above zero, so read it against its null mean.",
-    ),
-    "classification": Analysis(
-        "Classification",
-        "balanced accuracy",
-        "Where can a listener's group be told from the model that fits their response best?",
-        as_percent=True,
-    ),
-    "contrast": Analysis(
-        "R² contrast",
-        "t",
-        "Where does each group lean towards its own model? Unlike accuracy, this still shows "
-        "when one model fits everybody better.",
-    ),
-    "distance": Analysis(
-        "Distance",
-        "r",
-        "Where do the groups' responses part at the moments when their models do? "
-        "A result must pass two nulls.",
-    ),
-}
 
 MISSING = "n/a"
 
@@ -70,3 +31,10 @@ def count(amount: int, noun: str) -> str:
 def listing(items: Iterable[object]) -> str:
     *first, last = map(str, items)
     return f"{', '.join(first)} and {last}" if first else last
+
+
+def as_markdown(text: str) -> str:
+    """One line that Markdown shows as it is: no link, image, HTML or table cell starts in it."""
+    line = re.sub(r"[\s\x00-\x1f]+", " ", text).strip()
+    # A decimal point starts nothing, but `1.` starts a list and `www.` a link.
+    return re.sub(r"[!-$&-+\-/:<-@\[-`{-~]|(?<!\d)\.|\.(?!\d)", r"\\\g<0>", line)

@@ -35,7 +35,12 @@ def write_maps(subjects: Sequence[SubjectResults], folder: Path) -> None:
         people = file_labels([one.name for one in subjects])
     for subject, person in zip(subjects, people.values(), strict=True):
         for entity, name, layers, significant in _maps(subject):
-            files = write_map(subject.space, layers, folder, f"sub-{person}{entity}", significant)
+            about = {
+                "Description": f"{subject.name}: {name}",
+                "Threshold": f"q < {subject.alpha:g}",
+            }
+            stem = f"sub-{person}{entity}"
+            files = write_map(subject.space, layers, folder, stem, significant, about)
             index += [(file, subject.name, name, holds) for file, holds in files.items()]
     columns = ["file", "subject", "map", "holds"]
     write_tsv(pd.DataFrame(index, columns=columns), folder / "index.tsv")
@@ -45,8 +50,8 @@ def _maps(subject: SubjectResults) -> Iterator[tuple[str, str, dict, np.ndarray 
     for dimension, (variables, q) in _MAPS.items():
         for name, label in file_labels(subject.names(dimension)).items():
             own = subject.node.sel({dimension: name})
-            layers = {variable: own[variable].values for variable in variables if variable in own}
+            layers = {variable: own[variable] for variable in variables if variable in own}
             significant = own[q].values < subject.alpha if q else None
             yield f"_{dimension}-{label}", name, layers, significant
     if "ceiling" in subject.node:
-        yield "", "noise ceiling", {"ceiling": subject.node["ceiling"].values}, None
+        yield "", "noise ceiling", {"ceiling": subject.node["ceiling"]}, None

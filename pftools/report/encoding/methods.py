@@ -5,28 +5,18 @@ from typing import Any
 
 from pftools.encoding.kernels.significance import SKIPPED_VOLUMES, SWAPPED_VOLUMES
 from pftools.report.encoding.reading import SubjectResults
-from pftools.report.methods import flatten_settings
-from pftools.report.page import Block, Section, Table
+from pftools.report.methods import METHODS
+from pftools.report.page import Block, Section
 from pftools.report.wording import listing
 
 
 def methods_section(attrs: Mapping[Any, Any], subjects: Sequence[SubjectResults]) -> Section:
-    versions = {"pftools": attrs["pftools_version"]} | attrs["versions"]
-    tables = {"Settings": ("Setting", attrs["study"]), "Software": ("Package", versions)}
     return Section(
-        "Methods",
+        METHODS,
         blocks=[
             Block("Features", text=" ".join(_features(attrs))),
             Block("Models", text=" ".join(_models(attrs, subjects))),
             Block("Tests", text=" ".join(_tests(attrs, subjects))),
-            *(
-                Block(
-                    title,
-                    table=Table([key, "Value"], list(flatten_settings(values)), 2),
-                    folded=True,
-                )
-                for title, (key, values) in tables.items()
-            ),
         ],
     )
 
@@ -62,8 +52,8 @@ def _models(attrs: Mapping[Any, Any], subjects: Sequence[SubjectResults]) -> Ite
     if not subjects[0].layers.empty:
         yield "Each person's layer was the one with the highest mean R² in those folds."
     for name, spaces in attrs["study"]["joint"].items():
-        yield f"The model {name} is banded ridge on {listing(spaces)}, with a penalty for each."
-    yield f"Models were refitted on all training stories, in pftools {attrs['pftools_version']}."
+        yield f"The model {name} is banded ridge (Dupré la Tour et al., 2022) on {listing(spaces)}."
+    yield "Models were refitted on all training stories."
 
 
 def _tests(attrs: Mapping[Any, Any], subjects: Sequence[SubjectResults]) -> Iterator[str]:
@@ -72,7 +62,7 @@ def _tests(attrs: Mapping[Any, Any], subjects: Sequence[SubjectResults]) -> Iter
         "Predictions of the test stories were scored by Pearson r and R². Their significance "
         f"comes from {statistics['permutations']:,} phase surrogates of the prediction, without "
         f"each story's first {SKIPPED_VOLUMES} volumes and after removing a cubic trend, at a "
-        f"Benjamini–Hochberg q below {statistics['alpha']:g}."
+        f"false discovery rate of q < {statistics['alpha']:g} (Benjamini and Hochberg, 1995)."
     )
     if any("ceiling" in subject.node for subject in subjects):
         yield "The noise ceiling is CCmax over repeated hearings, and at least 0.25."

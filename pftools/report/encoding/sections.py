@@ -1,25 +1,25 @@
 """The sections of an encoding study's report: one per person, then the methods."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
+from pathlib import Path
 
-import numpy as np
-import pandas as pd
+import xarray as xr
 
+from pftools.report.brains import Layer, brain_pictures
 from pftools.report.encoding import charts
+from pftools.report.encoding.exports import encoding_tables, write_maps
 from pftools.report.encoding.methods import methods_section
-from pftools.report.encoding.reading import SubjectResults
-from pftools.report.page import Block, Picture, Section, Table, picture
-from pftools.report.plots.brains import Limits, colour_limits, plot_map
+from pftools.report.encoding.reading import SubjectResults, read_subjects
+from pftools.report.page import Block, Columns, Contents, Picture, Section, picture, table_of
+from pftools.report.plots.brains import colour_limits
+from pftools.report.plots.charts import plot_null
+from pftools.report.viewer import make_viewer
 from pftools.report.wording import count, listing, number, p_value
-from pftools.spaces import ParcelSpace
 
 _MOST_MAPS = 6  # per person and kind; every map is exported
 _score, _share, _count = partial(number, decimals=3), partial(number, decimals=4), "{:,}".format
 
-# A table's columns in order, with their headers. The first two hold text.
-Columns = Mapping[str, tuple[str, Callable[[Any], str]]]
 _SCORES: Columns = {
     "features": ("Model", str),
     "region": ("Region", str),
@@ -45,10 +45,11 @@ _VARIANCE: Columns = {
 }
 
 
-def encoding_sections(
-    attrs: Mapping[Any, Any], subjects: Sequence[SubjectResults]
-) -> list[Section]:
-    return [*map(_subject_section, subjects), methods_section(attrs, subjects)]
+def contents(results: xr.DataTree, maps: Path) -> Contents:
+    subjects = read_subjects(results)
+    write_maps(subjects, maps)
+    sections = [*map(_subject_section, subjects), methods_section(results.attrs, subjects)]
+    return encoding_tables(subjects), sections
 
 
 def _subject_section(subject: SubjectResults) -> Section:
@@ -59,69 +60,74 @@ def _subject_section(subject: SubjectResults) -> Section:
         f"({count(facts['training_volumes'], 'volume')}), and tested on "
         f"{listing(subject.names('story'))} ({count(facts['test_volumes'], 'volume')})."
     )
-    blocks = [*_scores(subject), *_comparisons(subject), *_variance(subject)]
+    models = _layers(subject, "features", "r", "q", "test r")
+    pairs = _layers(subject, "comparison", "difference", "difference_q", "difference in r")
+    blocks = [*_scores(subject, models), *_comparisons(subject, pairs), *_variance(subject)]
+    if viewer := make_viewer(subject.space, [*models, *pairs]):
+        blocks.append(Block("Explore the maps", viewer=viewer))
     return Section(subject.name, introduction, blocks)
 
 
-def _scores(subject: SubjectResults) -> Iterator[Block]:
+def _layers(
+    subject: SubjectResults, dimension: str, variable: str, q: str, statistic: str
+) -> list[Layer]:
+    """On one colour scale, so that they can be compared."""
+    if not (names := subject.names(dimension)[:_MOST_MAPS]):
+        return []
+    maps, tests = (subject.node[name].values[:_MOST_MAPS] for name in (variable, q))
+    limits = colour_limits(maps[tests < subject.alpha])
+    return [
+        Layer(f"{subject.name}, {name}", statistic, values, p < subject.alpha, p, "q", limits)
+        for name, values, p in zip(names, maps, tests, strict=True)
+    ]
+
+
+def _nulls(subject: SubjectResults) -> list[Picture]:
+    pictures = []
+    for name in subject.names("features")[:_MOST_MAPS] if "tested_max" in subject.node else []:
+        own = subject.node.sel(features=name)
+        null = {"phase surrogates": own["null_max"].values}
+        figure = plot_null(null, own["tested_max"].item(), subject.alpha, "highest r")
+        caption = f"{name}: the family-wise test, which leaves out openings and slow trends."
+        pictures.append(picture(figure, caption, f"{subject.name} {name} null"))
+    return pictures
+
+
+def _scores(subject: SubjectResults, layers: Sequence[Layer]) -> Iterator[Block]:
     node, names = subject.node, subject.names("features")
     ranked = charts.plot_ranked(dict(zip(names, node["r"].values, strict=True)), subject.unit)
-    pictures = [picture(ranked, "Correlation of predicted and recorded responses.")]
+    caption = "Correlation of predicted and recorded responses."
+    pictures = [picture(ranked, caption, f"{subject.name} scores")]
     if not subject.layers.empty:
         caption = "On the training stories alone. Rings mark the chosen layers."
-        pictures.append(picture(charts.plot_layers(subject.layers), caption))
+        figure = charts.plot_layers(subject.layers)
+        pictures.append(picture(figure, caption, f"{subject.name} layers"))
+    pictures += _nulls(subject)
     caption = f"Predicted: {subject.unit}s with q < {subject.alpha:g}."
-    yield Block("Scores", pictures=pictures, table=_table(subject.scores, _SCORES, caption))
+    table = table_of(subject.scores, _SCORES, 2, caption)
+    yield Block("Scores", pictures=pictures, table=table)
 
-    significant = node["q"].values < subject.alpha
-    limits = colour_limits(node["r"].values[significant])
-    maps = [
-        drawn
-        for name, r, shown in zip(names[:_MOST_MAPS], node["r"].values, significant, strict=False)
-        for drawn in _map(subject, name, r, shown, "test r", limits)
-    ]
+    maps = [one for layer in layers for one in brain_pictures(subject.space, layer)]
     if maps:
         yield Block("Where each model predicts", pictures=maps)
 
 
-def _comparisons(subject: SubjectResults) -> Iterator[Block]:
+def _comparisons(subject: SubjectResults, layers: Sequence[Layer]) -> Iterator[Block]:
     if subject.comparisons.empty:
         return
     pictures = []
-    for name in subject.names("comparison")[:_MOST_MAPS]:
-        own = subject.node.sel(comparison=name)
-        significant = own["difference_q"].values < subject.alpha
-        r = {model: own["r"].sel(features=model).values for model in name.split(" vs ")}
-        pictures.append(picture(charts.plot_pair(r, significant), f"{name}, by {subject.unit}."))
-        pictures += _map(subject, name, own["difference"].values, significant, "difference in r")
+    for name, layer in zip(subject.names("comparison"), layers, strict=False):
+        r = {model: subject.node["r"].sel(features=model).values for model in name.split(" vs ")}
+        caption = f"{name}, by {subject.unit}."
+        pictures.append(picture(charts.plot_pair(r, layer.shown), caption, layer.name))
+    pictures += [one for layer in layers for one in brain_pictures(subject.space, layer, rank=0)]
     caption = f"Better: {subject.unit}s with q < {subject.alpha:g}. All tests are two-sided."
-    table = _table(subject.comparisons, _COMPARISONS, caption)
+    table = table_of(subject.comparisons, _COMPARISONS, 2, caption)
     yield Block("Comparisons", pictures=pictures, table=table)
 
 
 def _variance(subject: SubjectResults) -> Iterator[Block]:
     if not subject.variance.empty:
         caption = "Differences of test R². They describe, are no test, and can fall below zero."
-        yield Block("Variance partitioning", table=_table(subject.variance, _VARIANCE, caption))
-
-
-def _map(
-    subject: SubjectResults,
-    name: str,
-    values: np.ndarray,
-    shown: np.ndarray,
-    statistic: str,
-    limits: Limits | None = None,
-) -> list[Picture]:
-    if isinstance(subject.space, ParcelSpace) and subject.space.file_format == "hdf5":
-        return []  # its columns have neither a place nor a name
-    figures = plot_map(values, shown, subject.space, statistic, limits)
-    return [picture(figure, f"{name}. {caption}") for figure, caption in figures]
-
-
-def _table(frame: pd.DataFrame, columns: Columns, caption: str) -> Table:
-    shown = {key: column for key, column in columns.items() if key in frame}
-    cells = [list(map(write, frame[key])) for key, (_, write) in shown.items()]
-    return Table(
-        [header for header, _ in shown.values()], list(zip(*cells, strict=True)), 2, caption
-    )
+        table = table_of(subject.variance, _VARIANCE, 2, caption)
+        yield Block("Variance partitioning", table=table)

@@ -1,57 +1,107 @@
 """Both hemispheres, inflated, from the side and from the middle.
 
-nilearn's `plot_surf` goes through Matplotlib's 3-D axes, which take many times as long as
-painting the visible faces from back to front.
+A mesh is rasterised once, into the vertex that each pixel shows. Every map is then a look-up,
+where Matplotlib's 3-D axes would sort and paint all faces again.
 """
 
-import numpy as np
-from matplotlib import colormaps
-from matplotlib.collections import PolyCollection
-from matplotlib.figure import Figure
+from dataclasses import dataclass
+from functools import cache, lru_cache
 
-from pftools.report.plots.style import COLOUR_MAP
-from pftools.spaces import SurfaceSpace
+import numpy as np
+from PIL import Image, ImageDraw
+
+from pftools.report.plots.slices import Slicer, nearest
+from pftools.report.plots.templates import fsaverage5, fsaverage5_depth
 from pftools.spaces.mesh import Mesh
 
-# The side of the x axis from which each hemisphere is seen.
+# Each hemisphere, and the side of the x axis from which it is seen.
 _VIEWS = [("left", "lateral", -1), ("left", "medial", 1), ("right", "medial", -1)]
 _VIEWS += [("right", "lateral", 1)]
+_WIDTH = 460  # pixels
 _VERTICES_PER_INFLATION_STEP = 400
+_DEPTHS = np.linspace(0, 1, 5)  # from the white to the pial surface
 
 
-def draw_cortex(figure: Figure, space: SurfaceSpace, levels: np.ndarray) -> None:
-    """`levels` are places on the colour bar from 0 to 1, and NaN where nothing is shown."""
-    assert space.mesh is not None
-    mesh = _inflated(space.mesh)
-    # The highest corner colours a face, so that a lone vertex shows.
-    of_face = np.fmax.reduce(space.unmasked(levels)[mesh.faces], axis=1)
-    colours = np.where(np.isnan(of_face)[:, None], 0.86, colormaps[COLOUR_MAP](of_face)[:, :3])
-    normals = mesh.face_normals
-    facing = np.abs(normals[:, 0]) / np.maximum(np.linalg.norm(normals, axis=1), 1e-12)
-    colours *= np.where(np.isnan(of_face), 0.55 + 0.45 * facing, 1)[:, None]
-    corners, on_left = mesh.coordinates[mesh.faces], mesh.faces[:, 0] < space.left_vertices
-    for column, (side, view, eye) in enumerate(_VIEWS):
-        faces = np.flatnonzero(on_left == (side == "left"))
-        faces = faces[np.argsort(eye * corners[faces, :, 0].mean(axis=1))]
-        axes = figure.add_axes((column / 4, 0.3, 0.25, 0.58), aspect="equal")
-        outlines = corners[faces, :, 1:] * (eye, 1)
-        axes.add_collection(
-            PolyCollection(
-                outlines,
-                facecolors=colours[faces],
-                linewidths=0,
-                antialiaseds=False,
-                rasterized=True,
-            )
-        )
-        axes.autoscale_view()
-        axes.set_title(f"{side}, {view}", size=8)
-        axes.set_axis_off()
+@dataclass(frozen=True, eq=False)
+class View:
+    title: str
+    vertices: np.ndarray  # (row, column): the nearest vertex, or -1 beside the brain
+    light: np.ndarray  # (row, column), from 0 to 1
+    grey: np.ndarray  # (row, column): the bare cortex as a grey level, 0 beside the brain
 
 
-def _inflated(mesh: Mesh) -> Mesh:
-    """Flatten the folds, in which results would hide."""
+@cache
+def template_views() -> list[View]:
+    inflated = fsaverage5("infl")
+    return _views(inflated, len(inflated.coordinates) // 2, fsaverage5_depth())
+
+
+@lru_cache(maxsize=2)
+def mesh_views(mesh: Mesh, left_vertices: int) -> list[View]:
+    """Of the scans' own mesh, whose folds, in which results would hide, are flattened."""
+    if np.array_equal(mesh.coordinates, fsaverage5("pial").coordinates):
+        return template_views()
     coordinates, degree = mesh.coordinates, np.maximum(mesh.neighbours.sum(axis=1), 1)[:, None]
     for _ in range(len(coordinates) // _VERTICES_PER_INFLATION_STEP):
         coordinates = mesh.neighbours @ coordinates / degree
-    return Mesh(coordinates, mesh.faces)
+    inflated = Mesh(coordinates, mesh.faces)
+    depth = np.sum((coordinates - mesh.coordinates) * _normals(inflated), axis=1)
+    return _views(inflated, left_vertices, depth - np.median(depth))
+
+
+def on_template_cortex(slicer: Slicer, values: np.ndarray) -> np.ndarray:
+    """Per fsaverage5 vertex, the value of greatest magnitude through the cortex's depth."""
+    white, pial = (fsaverage5(surface).coordinates for surface in ("white", "pial"))
+    places = nearest(
+        slicer.places, slicer.affine, white + _DEPTHS[:, None, None] * (pial - white), -1
+    )
+    samples = np.append(values, np.nan)[places]
+    strongest = np.nan_to_num(np.abs(samples), nan=-1).argmax(axis=0)
+    return samples[strongest, np.arange(len(white))]
+
+
+def _normals(mesh: Mesh) -> np.ndarray:
+    normals = np.zeros(mesh.coordinates.shape)
+    np.add.at(normals, mesh.faces, mesh.face_normals[:, None])
+    return normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-12)
+
+
+def _views(mesh: Mesh, left_vertices: int, depth: np.ndarray) -> list[View]:
+    light = 0.55 + 0.45 * np.abs(_normals(mesh)[:, 0])
+    on_left = mesh.faces[:, 0] < left_vertices
+    spans = np.ptp(mesh.coordinates[:, 1:], axis=0)
+    scale = (_WIDTH - 12) / spans.max()
+    height = int(spans[1] * scale) + 12
+    centre = mesh.coordinates[:, 1:].min(axis=0) + spans / 2
+    views = []
+    for side, aspect, eye in _VIEWS:
+        faces = mesh.faces[on_left == (side == "left")]
+        faces = faces[np.argsort(eye * mesh.coordinates[faces, 0].mean(axis=1))]
+        points = (mesh.coordinates[:, 1:] - centre) * (eye * scale, -scale)
+        inside, corners, weights = _rasterise(
+            points + np.array([_WIDTH, height]) / 2, faces, height
+        )
+        vertices, lit, grey = (np.full(inside.shape, fill) for fill in (-1, 1.0, 0))
+        vertices[inside] = corners[np.arange(len(corners)), weights.argmax(axis=1)]
+        lit[inside] = np.sum(light[corners] * weights, axis=1)
+        in_sulcus = np.tanh(4 * np.sum(depth[corners] * weights, axis=1) / (depth.std() or 1))
+        grey[inside] = lit[inside] * (208 - 24 * in_sulcus)
+        views.append(View(f"{side}, {aspect}", vertices, lit, grey.astype(np.uint8)))
+    return views
+
+
+def _rasterise(
+    points: np.ndarray, faces: np.ndarray, height: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Paint faces in order. Returns the pixels covered, and their faces' vertices and weights."""
+    image = Image.new("I", (_WIDTH, height), -1)
+    canvas = ImageDraw.Draw(image)
+    for number, outline in enumerate(points[faces].reshape(-1, 6).round().tolist()):
+        canvas.polygon(outline, fill=number)
+    painted = np.asarray(image)
+    inside = painted >= 0
+    corners = faces[painted[inside]]
+    offsets = points[corners] - np.argwhere(inside)[:, None, ::-1]
+    first, second = np.roll(offsets, 1, axis=1), np.roll(offsets, 2, axis=1)
+    areas = np.abs(first[..., 0] * second[..., 1] - first[..., 1] * second[..., 0]) + 1e-9
+    return inside, corners, areas / areas.sum(axis=1, keepdims=True)

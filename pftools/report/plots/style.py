@@ -12,7 +12,9 @@ from matplotlib.rcsetup import cycler
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREY, INK = "#0072b2", "#d55e00", "#a3adb8", "#1d2733"
 _SERIES = [BLUE, ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK]
-COLOUR_MAP = "viridis"
+# Both are perceptually uniform. The second, for signed maps, is darkest at zero.
+COLOUR_MAP, SIGNED_COLOUR_MAP = "plasma", "managua_r"
+DPI = 300
 
 NARROW, WIDE, HEIGHT = 3.5, 5.4, 2.35  # inches
 
@@ -29,7 +31,7 @@ _SETTINGS: dict[Any, Any] = {
     "legend.fontsize": 8,
     "legend.handlelength": 1.4,
     "legend.columnspacing": 1.2,
-    "savefig.dpi": 170,
+    "savefig.dpi": DPI,
     "svg.fonttype": "none",
     "svg.hashsalt": "pftools",  # the same results give the same bytes
 }

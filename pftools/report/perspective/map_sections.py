@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pftools.report.findings import describe_map
 from pftools.report.page import Block, Picture, Section, Table, picture
+from pftools.report.perspective.analyses import ANALYSES
+from pftools.report.perspective.findings import describe_map
+from pftools.report.perspective.reading import CorrectedMap, Results
 from pftools.report.plots import charts
 from pftools.report.plots.brains import Limits, colour_limits, plot_map
-from pftools.report.reading import CorrectedMap, Results, labels
-from pftools.report.wording import ANALYSES, count, number, p_value, position
+from pftools.report.reading import labels
+from pftools.report.wording import count, number, p_value, position
 
 _MOST_ROWS = 20
 

@@ -1,16 +1,27 @@
 """The sections of a perspective study's report, in order."""
 
-import numpy as np
+from pathlib import Path
 
-from pftools.report.map_sections import analysis_sections, selection_section
-from pftools.report.methods import methods_section
-from pftools.report.page import Block, Section, Table, picture
+import numpy as np
+import xarray as xr
+
+from pftools.report.page import Block, Contents, Section, Table, picture
+from pftools.report.perspective.exports import study_tables, write_maps
+from pftools.report.perspective.map_sections import analysis_sections, selection_section
+from pftools.report.perspective.methods import methods_section
+from pftools.report.perspective.reading import Results
 from pftools.report.plots import charts
-from pftools.report.reading import Results, labels
+from pftools.report.reading import labels
 from pftools.report.wording import number, p_value, percent
 
 
-def perspective_sections(results: Results) -> list[Section]:
+def contents(tree: xr.DataTree, maps: Path) -> Contents:
+    results = Results(tree)
+    write_maps(results, maps)
+    return study_tables(results), _sections(results)
+
+
+def _sections(results: Results) -> list[Section]:
     of_models = {
         "distance": _series,
         "ratings": _ratings,

@@ -1,0 +1,1 @@
+"""The findings, exports and report of a perspective study."""

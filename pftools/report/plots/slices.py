@@ -1,0 +1,67 @@
+"""Planes through a volume. They are cut along the world's axes, whatever the voxel order."""
+
+import itertools
+from dataclasses import dataclass
+
+import nibabel as nib
+import numpy as np
+
+from pftools.report.plots.templates import is_in_mni, t1_template
+from pftools.spaces import VolumeSpace
+
+_MNI_BOX = np.array([[-76.0, -110, -72], [76, 78, 86]])
+_PIXELS = 190  # along the box's longest side: 1 mm each in MNI space
+_MASK_GREY = 205
+_GAP = 1 / 14  # between axial slices, as a share of the box's height
+
+
+@dataclass(frozen=True, eq=False)
+class Slicer:
+    places: np.ndarray  # the grid of each voxel's place on the `voxel` axis, -1 outside the mask
+    affine: np.ndarray
+    anatomy: np.ndarray  # grey levels, 0 for the background
+    anatomy_affine: np.ndarray
+    box: np.ndarray  # the lowest and the highest corner in mm
+
+    @classmethod
+    def of(cls, space: VolumeSpace) -> "Slicer":
+        """Only MNI space gets the template. Other scans are drawn on their own mask."""
+        places = np.full(space.mask.shape, -1, np.int32)
+        places[space.mask] = np.arange(space.size)
+        if is_in_mni(space):
+            return cls(places, space.affine, *t1_template(), _MNI_BOX)
+        margin, points = 2 * nib.affines.voxel_sizes(space.affine).max(), space.coordinates
+        box = np.array([points.min(axis=0) - margin, points.max(axis=0) + margin])
+        return cls(places, space.affine, space.mask * np.uint8(_MASK_GREY), space.affine, box)
+
+    @property
+    def step(self) -> float:
+        """A pixel's side in mm."""
+        return float(np.ptp(self.box, axis=0).max() / _PIXELS)
+
+    def plane(self, axis: int, at: float) -> tuple[np.ndarray, np.ndarray]:
+        """Each pixel's place on the `voxel` axis and its grey level. Right and front lie right."""
+        ticks = [np.arange(low + self.step / 2, high, self.step) for low, high in self.box.T]
+        ticks[axis] = np.array([at])
+        world = np.stack(np.meshgrid(*ticks, indexing="ij"), axis=-1).squeeze(axis)
+        world = world.swapaxes(0, 1)[::-1]
+        greys = nearest(self.anatomy, self.anatomy_affine, world, 0)
+        return nearest(self.places, self.affine, world, -1), greys
+
+    def cuts(self, points: np.ndarray, strength: np.ndarray, axial: int) -> list[tuple[int, float]]:
+        """Three planes through the strongest point, and further axial ones through the next."""
+        ranked = points[np.argsort(-strength, kind="stable")]
+        heights, gap = ranked[:, 2], _GAP * np.ptp(self.box[:, 2])
+        chosen: list[float] = []
+        while len(heights) and len(chosen) < axial:
+            chosen.append(float(heights[0]))
+            heights = heights[abs(heights - heights[0]) >= gap]
+        return [(0, ranked[0, 0]), (1, ranked[0, 1]), *zip(itertools.repeat(2), sorted(chosen))]
+
+
+def nearest(grid: np.ndarray, affine: np.ndarray, world: np.ndarray, outside: int) -> np.ndarray:
+    """The grid's values at (..., 3) world coordinates."""
+    cells = np.floor(nib.affines.apply_affine(np.linalg.inv(affine), world) + 0.5).astype(int)
+    inside = ((cells >= 0) & (cells < grid.shape)).all(axis=-1)
+    found = grid[tuple(np.moveaxis(cells * inside[..., None], -1, 0))]
+    return np.where(inside, found, outside)
