@@ -9,6 +9,10 @@ class StoreError(OSError):
     """Stored data is missing, damaged or of a later format."""
 
 
+class Damaged(StoreError):
+    """Stored files are missing, or do not match their manifest."""
+
+
 class DamagedStage(StoreError):
     """A cached stage failed its check while it was read. Running again rebuilds it."""
 

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -21,7 +21,7 @@ def current_client() -> Any:
     if "distributed" not in sys.modules:
         return None
     try:
-        return sys.modules["distributed"].default_client()
+        return sys.modules["distributed"].Client.current()
     except ValueError:
         return None
 
@@ -34,7 +34,7 @@ def parallelism() -> int:
 
 def run_tasks(
     function: Callable[[Task], Result], tasks: Sequence[Task], **placement: Any
-) -> Iterator[tuple[Task, Result]]:
+) -> Generator[tuple[Task, Result], None, None]:
     """Yield each task with its result, in any order. A task may run twice, so keep it pure.
 
     `placement` goes to Dask's `submit`.

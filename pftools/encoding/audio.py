@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from pftools.errors import InputError
-from pftools.inputs.files import reading
+from pftools.inputs.files import local_file, reading
 
 RATE = 16_000
 
@@ -40,9 +40,9 @@ def _open(path: Path) -> tuple[int, np.ndarray]:
     with reading(path, form, struct.error, UnboundLocalError), warnings.catch_warnings():
         warnings.simplefilter("ignore", wavfile.WavFileWarning)  # about an editor's own chunks
         try:
-            rate, stored = wavfile.read(path, mmap=True)
+            rate, stored = wavfile.read(local_file(path), mmap=True)
         except ValueError:  # 24-bit samples cannot be mapped
-            rate, stored = wavfile.read(path)
+            rate, stored = wavfile.read(local_file(path))
     if rate < 1 or len(stored) < rate:
         raise InputError(f"{path} holds less than a second of sound. Export it again.")
     return rate, stored

@@ -1,29 +1,16 @@
 """What the options of datasets and feature spaces are made of."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from pftools.inputs.files import resolve_path
+from pftools.inputs.fields import UserPath, model_beside_study
 
 
 class Options(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, str_strip_whitespace=True
     )
-
-
-def _resolved(path: Any, info: ValidationInfo) -> Any:
-    """Relative to the study file being read, or else to the working folder."""
-    source = (info.context or {}).get("source")
-    folder = source.parent if source else Path.cwd()
-    return resolve_path(path, folder) if isinstance(path, str | Path) else path
-
-
-def _folder_or_hub_name(model: str, info: ValidationInfo) -> str:
-    folder = _resolved(model, info)
-    return str(folder) if model.startswith((".", "/", "~")) or folder.is_dir() else model
 
 
 def one_or_many(value: Any) -> Any:
@@ -36,9 +23,9 @@ def distinct(values: list[Any]) -> list[Any]:
     return values
 
 
-LocalPath = Annotated[Path, BeforeValidator(_resolved)]
+LocalPath = UserPath
 Name = Annotated[str, Field(min_length=1, max_length=500)]
-ModelName = Annotated[Name, AfterValidator(_folder_or_hub_name)]
+ModelName = Annotated[Name, AfterValidator(model_beside_study)]
 Names = Annotated[
     list[Name],
     BeforeValidator(one_or_many),

@@ -14,13 +14,15 @@ from pftools.errors import InputError
 from pftools.store.series import StoredSeries, write_series
 from pftools.store.stages import Cache, Jobs, Stored, digest
 
+_NAMES = ("the file", "the timing", "the mask")
+
 
 def response_jobs(cache: Cache, subject: Subject) -> Jobs:
     """By story, so that adding a story reads no old one again."""
     space = digest(subject.space.to_dataset().to_dict())
     return {
         recording.story.name: (
-            cache.stage("responses", 1, _inputs(cache, recording, space), bulk=True),
+            cache.stage("responses", 1, _inputs(cache, recording, space), bulk=True, names=_NAMES),
             partial(_ingest, recording.read_runs, recording.files[0]),
         )
         for recording in subject.recordings
@@ -35,7 +37,7 @@ def repeat_jobs(cache: Cache, subject: Subject) -> Jobs:
     space = digest(subject.space.to_dataset().to_dict())
     return {
         recording.story.name: (
-            cache.stage("repeats", 1, _inputs(cache, recording, space)),
+            cache.stage("repeats", 1, _inputs(cache, recording, space), names=_NAMES),
             partial(_write_share, read),
         )
         for recording, read in zip(subject.test, readers, strict=True)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pftools.errors import InputError
-from pftools.inputs.files import reading
+from pftools.inputs.files import local_file, reading
 
 _FRAME_SECONDS = 0.05
 
@@ -32,7 +32,7 @@ def audio_envelope(path: Path, clock_offset: float) -> Envelope:
 
     with reading(path, "a WAV file"), warnings.catch_warnings():
         warnings.simplefilter("ignore", wavfile.WavFileWarning)  # about tags that it skips
-        rate, samples = wavfile.read(path)
+        rate, samples = wavfile.read(local_file(path))
     length = max(2, round(rate * _FRAME_SECONDS))
     if len(samples) < length:
         raise InputError(f"{path} holds no sound. Name the recording of the story.")

@@ -8,7 +8,13 @@ from pathlib import Path
 import pandas as pd
 
 from pftools.errors import InputError
-from pftools.inputs.files import plain_text, read_text
+from pftools.inputs.files import local_folder, plain_text, read_text
+from pftools.inputs.ledger import noted_as_one
+from pftools.inputs.locations import (
+    is_folder,
+    is_url,
+    matching,
+)
 from pftools.inputs.participants import name_key
 from pftools.inputs.problems import Problems, listing, suggest
 from pftools.inputs.tables import read_table
@@ -78,8 +84,8 @@ class CorpusReader:
         return notes
 
     def _labels(self, root: Path) -> list[str]:
-        if os.path.isdir(root):
-            labels = [entry.name for entry in _entries(root) if entry.is_dir()]
+        if is_folder(root):
+            labels = [entry.name for entry in _entries(root) if is_folder(entry)]
             if not labels:
                 raise InputError(
                     f"{root} has no folders. Put each label's documents in a folder of that name."
@@ -93,7 +99,9 @@ class CorpusReader:
         if root in self._tables:
             return self._tables[root][label]
         if root / label not in self._folders:
-            self._folders[root / label] = [read_text(file) for file in _files(root / label)]
+            with noted_as_one(root / label):
+                files = document_files(local_folder(root / label))
+                self._folders[root / label] = [read_text(file) for file in files]
         return self._folders[root / label]
 
 
@@ -107,18 +115,18 @@ def _read_labelled_table(path: Path) -> dict[str, list[str]]:
 
 
 def _entries(folder: Path) -> list[Path]:
-    if not os.access(folder, os.R_OK | os.X_OK):
+    if not is_url(folder) and not os.access(folder, os.R_OK | os.X_OK):
         raise InputError(f"{folder} may not be read. Change its permissions.")
     return sorted(
         entry
-        for entry in folder.iterdir()
+        for entry in matching(folder)
         if not entry.name.startswith(".") and entry.name.casefold() not in _SYSTEM_FILES
     )
 
 
-def _files(folder: Path) -> list[Path]:
+def document_files(folder: Path) -> list[Path]:
     return [
         file
         for entry in _entries(folder)
-        for file in (_files(entry) if entry.is_dir() else [entry])
+        for file in (document_files(entry) if is_folder(entry) else [entry])
     ]

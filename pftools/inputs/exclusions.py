@@ -31,16 +31,16 @@ class Exclusions:
         notes = []
         for entry in self.entries:
             unmatched = []
-            if not (listed := _read_names(entry) if isinstance(entry, Path) else [entry]):
+            if not (listed := [entry] if isinstance(entry, str) else _read_names(entry)):
                 notes.append(f"{entry} lists nobody to exclude.")
             for name in listed:
                 wanted = _wanted(name)
                 matches = {at for at, each in enumerate(described) if has_entities(each, wanted)}
                 excluded |= matches
                 of_other_task = "task" in wanted and not tasks & {None, wanted["task"]}
-                if not matches and not (of_other_task and isinstance(entry, Path)):
+                if not matches and not (of_other_task and not isinstance(entry, str)):
                     unmatched.append(name)
-            if unmatched and not isinstance(entry, Path):
+            if unmatched and isinstance(entry, str):
                 raise InputError(f"`bold.exclude`: {entry!r} is not in the study. Correct it.")
             if unmatched:
                 notes.append(f"{entry} lists {listing(unmatched, 6)}, which match no scan.")

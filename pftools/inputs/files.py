@@ -1,11 +1,14 @@
 """Finding users' files, and the one place where their bytes become text."""
 
 import errno
+import gzip
+import io
 import os
 import unicodedata
 import uuid
+import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
@@ -108,6 +111,17 @@ def _version(known: dict[str, Any]) -> list[Any]:
     return [known.get("size"), content_tag(known) or times or _PROCESS]
 
 
+@contextmanager
+def open_hdf5(path: Path, *, whole: bool) -> Iterator[Any]:
+    """Unless the `whole` file will be read, a URL is not copied."""
+    import h5py
+
+    with ExitStack() as stack:
+        is_glimpse = is_url(path) and not whole
+        source = stack.enter_context(peek(path)) if is_glimpse else local_file(path)
+        yield stack.enter_context(h5py.File(source, "r"))
+
+
 def peek(path: Path) -> IO[bytes]:
     """Open a file of which little is needed, such as a scan's header. A URL is not copied."""
     if not is_url(path):
@@ -138,10 +152,8 @@ def reading(path: Path, form: str, *faults: type[Exception]) -> Iterator[None]:
 
 def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
     """A file's text, without a byte-order mark, and with every line end as `\\n`."""
-    with reading(path, "text"):
-        if path.stat().st_size > max_bytes:
-            raise InputError(f"{path} is past the limit of {max_bytes:,} bytes. Check the path.")
-        content = path.read_bytes()
+    with reading(path, "text", zlib.error):
+        content = _content(path, max_bytes)
     # The first encoding that decodes every byte is right. Judged by how the text looks, short
     # UTF-8 with − or × passes for Windows-1252, so one byte is judged, and never fails.
     match = charset_normalizer.from_bytes(
@@ -155,6 +167,16 @@ def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
     if match is None:
         raise InputError(f"{path} is not UTF-8, UTF-16 or Windows-1252 text. Save it as UTF-8.")
     return str(match).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _content(path: Path, max_bytes: int) -> bytes:
+    if (version_of(path)[0] or 0) <= max_bytes:
+        content = path.read_bytes()
+        if path.suffix.lower() == ".gz":
+            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(max_bytes + 1)
+        if len(content) <= max_bytes:
+            return content
+    raise InputError(f"{path} is past the limit of {max_bytes:,} bytes. Check the path.")
 
 
 def plain_text(text: str) -> str:

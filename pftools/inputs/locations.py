@@ -143,8 +143,11 @@ def is_folder(path: Path) -> bool:
     return details(path).get("type") == "directory" if is_url(path) else os.path.isdir(path)
 
 
-def files_under(folder: Path) -> dict[str, dict[str, Any]]:
-    """The details of every file at any depth, by its name relative to `folder`."""
+def files_under(folder: Path, *, deep: bool = True) -> dict[str, dict[str, Any]]:
+    """The details of every file at any depth, by its name relative to `folder`.
+
+    Without `deep`, a remote folder's own files are enough.
+    """
     if not is_url(folder):
         found = {}
         for parent, _, names in os.walk(folder):
@@ -154,6 +157,8 @@ def files_under(folder: Path) -> dict[str, dict[str, Any]]:
                 except FileNotFoundError:
                     continue
         return found
+    if not deep:
+        return {name: each for name, each in _children(folder).items() if each["type"] == "file"}
     with reaching(folder) as (store, name):
         top = f"{name.rstrip('/')}/"
         listed = store.find(name, detail=True)
@@ -167,7 +172,7 @@ def matching(folder: Path, pattern: str = "*") -> list[Path]:
     if not is_url(folder):
         return sorted(folder.glob(pattern))
     steps = pattern.split("/")
-    names = list(files_under(folder)) if len(steps) > 1 else _children(folder)
+    names = files_under(folder) if len(steps) > 1 else _children(folder)
     return [
         folder.joinpath(*parts)
         for parts in sorted(name.split("/") for name in names)
@@ -175,13 +180,11 @@ def matching(folder: Path, pattern: str = "*") -> list[Path]:
     ]
 
 
-def _children(folder: Path) -> list[str]:
+def _children(folder: Path) -> dict[str, dict[str, Any]]:
     try:
         with reaching(folder) as (store, name):
             top = f"{name.rstrip('/')}/"
-            listed = store.ls(name, detail=False)
+            listed = {each["name"].rstrip("/"): each for each in store.ls(name, detail=True)}
     except FileNotFoundError:
-        return []
-    return list(
-        {each.removeprefix(top).strip("/") for each in listed if each.startswith(top)} - {""}
-    )
+        return {}
+    return {name.removeprefix(top): each for name, each in listed.items() if name.startswith(top)}

@@ -1,7 +1,6 @@
 """The participants table: who listened, in which group, and where their scan is."""
 
 import math
-import os
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -10,6 +9,9 @@ from pathlib import Path
 
 from pftools.inputs.bids.names import label_key
 from pftools.inputs.files import resolve_path
+from pftools.inputs.locations import (
+    identity,
+)
 from pftools.inputs.problems import Problems, listing
 from pftools.inputs.tables import MISSING, Table, column_key, read_table
 
@@ -56,7 +58,7 @@ def read_participants(path: Path, groups: Iterable[str] = ()) -> list[Participan
     problems.raise_any()
     for what, keys, cells in (
         ("participant", map(label_key, subjects), subjects),
-        ("scan", map(os.path.realpath, paths), written_paths),
+        ("scan", map(identity, paths), written_paths),
     ):
         for rows in _repeats(keys):
             where = listing(f"{cells[row]!r} on line {table.lines[row]}" for row in rows)

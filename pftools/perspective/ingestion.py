@@ -15,6 +15,8 @@ from pftools.spaces import ParcelSpace, Space
 from pftools.store.series import StoredSeries, write_series
 from pftools.store.stages import Cache, Jobs, Stored, digest
 
+_CACHED_VOXELS = 1024  # their series stay in the processor's cache
+
 
 def ingestion_jobs(cache: Cache, scans: Sequence[Scan], space: Space, time: np.ndarray) -> Jobs:
     """A stage per subject, so that adding or regrouping subjects reads no old scan again."""
@@ -29,7 +31,11 @@ def ingestion_jobs(cache: Cache, scans: Sequence[Scan], space: Space, time: np.n
     return {
         scan.subject: (
             cache.stage(
-                "series", 1, [[digests[f] for f in scan.files], scan.settings(), grid], bulk=True
+                "series",
+                1,
+                [[digests[f] for f in scan.files], scan.settings(), grid],
+                bulk=True,
+                names=("the scan", "", "the mask or the time grid"),
             ),
             partial(_ingest, scan, space, time),
         )
@@ -42,7 +48,13 @@ def extraction_jobs(cache: Cache, series: Mapping[str, Stored], voxels: np.ndarr
     chosen = digest(voxels)
     return {
         subject: (
-            cache.stage("selected-series", 1, [stored, chosen], bulk=True),
+            cache.stage(
+                "selected-series",
+                1,
+                [stored, chosen],
+                bulk=True,
+                names=("the series", "the selected voxels"),
+            ),
             partial(_extract, StoredSeries.of(stored)[voxels]),
         )
         for subject, stored in series.items()
@@ -51,7 +63,9 @@ def extraction_jobs(cache: Cache, series: Mapping[str, Stored], voxels: np.ndarr
 
 def _ingest(scan: Scan, space: Space, time: np.ndarray, folder: Path) -> dict[str, Any]:
     values = read_scan(scan, space, time)
-    return write_series(folder, values) | {"usable_voxels": usable_voxels(values)}
+    slices = range(0, len(values), _CACHED_VOXELS)
+    usable = sum(usable_voxels(values[at : at + _CACHED_VOXELS]) for at in slices)
+    return write_series(folder, values) | {"usable_voxels": usable}
 
 
 def _extract(series: StoredSeries, folder: Path) -> dict[str, Any]:

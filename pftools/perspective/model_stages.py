@@ -15,7 +15,7 @@ from pftools.perspective.accuracy import finetuning_node
 from pftools.perspective.embeddings import embed_segments
 from pftools.progress import Progress, silent
 from pftools.store.nodes import read_nodes, write_tree
-from pftools.store.stages import Cache, Job, Stored, digest
+from pftools.store.stages import Cache, Job, Stored, digest, local_home
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,8 @@ class ModelStages:
     ) -> Job:
         """A model. With `floors` it is a trial of the search, of which only the record is kept."""
         inputs = [model_identity(self.base), _digest(documents), settings.model_dump(), floors]
-        stage = self.cache.stage("finetune" if floors is None else "trial", 1, inputs)
+        names = ("the base model", "the documents", "", "the earlier trials")
+        stage = self.cache.stage("finetune" if floors is None else "trial", 1, inputs, names=names)
 
         def build(folder: Path, progress: Progress = silent) -> dict[str, Any]:
             from pftools.language.finetune import finetune
@@ -68,7 +69,7 @@ class ModelStages:
             return {"not_learned": {name: accuracy.loc[name, variant_of(name)] for name in failed}}
 
         inputs = [trained, {name: _digest(documents) for name, documents in tasks.items()}]
-        return self.cache.stage("scores", 1, inputs), build
+        return self.cache.stage("scores", 1, inputs, names=("model", "task")), build
 
     def embedding(self, models: Mapping[str, str | Stored], segments: pd.DataFrame) -> Job:
         """The segments as each model reads them; a model is a name, a folder or a stage."""
@@ -87,10 +88,11 @@ class ModelStages:
             name: model if isinstance(model, Stored) else model_identity(model)
             for name, model in models.items()
         }
-        return self.cache.stage("embeddings", 1, [identities, list(segments["text"])]), build
+        inputs = [identities, list(segments["text"])]
+        return self.cache.stage("embeddings", 1, inputs, names=("model", "the story")), build
 
     def _resources(self) -> dict[str, Any]:
-        frozen = self.frozen_cache or (worker_folder() or self.cache.root) / "frozen"
+        frozen = self.frozen_cache or (worker_folder() or local_home(self.cache.root)) / "frozen"
         return {
             "frozen_cache": frozen,
             "cache_bytes": self.frozen_cache_bytes,

@@ -1,17 +1,22 @@
 """`results.zarr`: what users keep, in a format that every later release opens."""
 
+import time
 from pathlib import Path
 from typing import Any
 
 import xarray as xr
 
 from pftools import __version__
-from pftools.errors import InputError, StoreError
-from pftools.store.manifests import inventory, read_manifest, verify, write_manifest
+from pftools.errors import Damaged, InputError, StoreError
+from pftools.inputs.copies import draft_folder
+from pftools.inputs.locations import as_path, is_folder, is_url
+from pftools.store.manifests import fetch, inventory, read_manifest, verify, write_manifest
 from pftools.store.nodes import read_tree, write_tree
-from pftools.store.output import RESULTS_NAME
+from pftools.store.output import RESULTS_NAME, is_being_published
 from pftools_schema import FORMAT_VERSION
 from pftools_schema.manifest import MANIFEST_NAME, Manifest
+
+PUBLICATION_SECONDS = 15.0  # for which a reader waits while a run replaces the results
 
 
 def write_results(
@@ -24,11 +29,26 @@ def write_results(
 
 
 def open_results(output: str | Path) -> xr.DataTree:
-    """Verify and load the results in a study's output folder, one node per analysis."""
-    folder = Path(output)
-    if (folder / RESULTS_NAME).is_dir():
+    """Verify and load the results in a study's output folder or URL, one node per analysis."""
+    folder, deadline = as_path(output), time.monotonic() + PUBLICATION_SECONDS
+    home = folder.parent if folder.name == RESULTS_NAME else folder
+    try:
+        return _open(folder)
+    except (Damaged, InputError):
+        while is_being_published(home):
+            if time.monotonic() > deadline:
+                raise StoreError(
+                    f"A run is replacing the results in {home}, or was stopped while it did so. "
+                    "Wait for it, or run the study again."
+                ) from None
+            time.sleep(0.25)
+    return _open(folder)
+
+
+def _open(folder: Path) -> xr.DataTree:
+    if is_folder(folder / RESULTS_NAME):
         folder /= RESULTS_NAME
-    elif folder.suffix != ".zarr" or not folder.is_dir():
+    elif folder.suffix != ".zarr" or not is_folder(folder):
         raise InputError(f"{folder} holds no {RESULTS_NAME}. Name the output of a finished run.")
     manifest = read_manifest(folder / MANIFEST_NAME)
     if manifest.format_version > FORMAT_VERSION:
@@ -36,5 +56,12 @@ def open_results(output: str | Path) -> xr.DataTree:
             f"{folder} has format {manifest.format_version}, and this pftools reads up to"
             f" {FORMAT_VERSION}. Upgrade pftools."
         )
+    if is_url(folder):
+        with draft_folder() as copy:
+            fetch(folder, manifest, copy)
+            return read_tree(copy)
     verify(folder, manifest)
-    return read_tree(folder)
+    try:
+        return read_tree(folder)
+    finally:
+        verify(folder, manifest)  # a run may have replaced the folder meanwhile

@@ -4,14 +4,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
+import google_crc32c
 import numpy as np
 import zarr
 from zarr.codecs import Crc32cCodec
 
-from pftools.compute.fanout import VOXEL_CHUNK
-from pftools.errors import StoreError
+from pftools.compute.blocks import VOXEL_CHUNK
+from pftools.store import objects
 from pftools.store.stages import Stored
 from pftools_schema.perspective import SERIES
+
+_CHUNKS_AT_ONCE = 16
+_CRC_RESIDUE = 0x48674BC7  # the CRC32C of any bytes that are followed by their own
 
 
 def write_series(folder: Path, values: np.ndarray) -> dict[str, Any]:
@@ -51,17 +55,30 @@ class StoredSeries:
         return replace(self, voxels=rows, volumes=self.volumes[volumes])
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
-        rows = self.voxels
-        chosen = slice(rows.start, rows.stop) if isinstance(rows, range) else rows
+        """Chunks are read as plain files, because zarr would take a missing one for zeros."""
+        chunk_of, row_of = np.divmod(np.asarray(self.voxels, dtype=int), VOXEL_CHUNK)
+        values, wanted = np.empty(self.shape, dtype or self.dtype), np.unique(chunk_of)
+        volumes = slice(self.volumes.start, self.volumes.stop, self.volumes.step)
+        folder = self.stage.root / self.stage.part
         try:
-            # zarr would read a missing chunk as zeros.
-            for chunk in np.unique(np.asarray(rows) // VOXEL_CHUNK):
-                (self.stage.folder / f"c.{chunk}.0").stat()
-            array = zarr.open_array(self.stage.folder, mode="r", zarr_format=3)
-            values = array.oindex[chosen, self.volumes.start : self.volumes.stop]
-        except (OSError, ValueError) as error:
-            self.stage.manifest_path.unlink(missing_ok=True)
-            raise StoreError(
-                f"{self.stage.folder} is damaged ({error}). Run again, and it will be rebuilt."
-            ) from error
-        return np.asarray(values, dtype)
+            for first in range(0, len(wanted), _CHUNKS_AT_ONCE):
+                chunks = wanted[first : first + _CHUNKS_AT_ONCE]
+                contents = objects.read_all([folder / f"c.{chunk}.0" for chunk in chunks])
+                for chunk, content in zip(chunks, contents, strict=True):
+                    rows = np.flatnonzero(chunk_of == chunk)
+                    values[_run(rows)] = self._decoded(content)[_run(row_of[rows]), volumes]
+        except FileNotFoundError:
+            self.stage.condemn("a chunk is missing")
+        return values
+
+    def _decoded(self, content: bytes) -> np.ndarray:
+        shape = VOXEL_CHUNK, self.stage.info["shape"][1]
+        is_whole = len(content) == shape[0] * shape[1] * self.dtype.itemsize + 4
+        if not is_whole or google_crc32c.value(content) != _CRC_RESIDUE:
+            self.stage.condemn("a chunk does not match its checksum")
+        return np.ndarray(shape, self.dtype.newbyteorder("<"), content)
+
+
+def _run(indices: np.ndarray) -> slice | np.ndarray:
+    """Consecutive indices as a slice, which saves a copy."""
+    return slice(indices[0], indices[-1] + 1) if np.all(np.diff(indices) == 1) else indices

@@ -1,109 +1,110 @@
 """The cache of stages: keyed by their inputs, checksummed, and readable only when whole."""
 
 import hashlib
-import json
 import shutil
-import uuid
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
 from pftools.compute.tasks import run_tasks
-from pftools.errors import StoreError
+from pftools.errors import Damaged
+from pftools.inputs.copies import copies_folder
+from pftools.inputs.files import local_file, version_of
+from pftools.inputs.locations import content_tag, details, identity, is_url
 from pftools.progress import Progress
-from pftools.store.manifests import inventory, read_manifest, verify, write_manifest
+from pftools.store.building import SCRATCH, Builder, build_on_disk, build_remotely
+from pftools.store.manifests import read_manifest, verify
+from pftools.store.recipes import Recipe, recipe_of
+from pftools.store.stored import Stored, digest
 from pftools_schema import FORMAT_VERSION
-from pftools_schema.manifest import MANIFEST_NAME, Manifest
+from pftools_schema.manifest import MANIFEST_NAME
 
-# Fills an empty folder, and may return facts to keep in the manifest.
-Builder = Callable[[Path], dict[str, Any] | None]
-
-
-@dataclass(frozen=True)
-class Stored:
-    """A finished stage."""
-
-    folder: Path
-    digest: str  # of its inputs and its content
-    info: dict[str, Any]
-
-    @property
-    def manifest_path(self) -> Path:
-        return self.folder.parent / MANIFEST_NAME
-
-
-def digest(value: Any) -> str:
-    """Of JSON data, in which an earlier stage or an array may stand as well."""
-
-    def plain(item: Any) -> Any:
-        return item.digest if isinstance(item, Stored) else item.tolist()
-
-    return hashlib.sha256(json.dumps(value, default=plain).encode()).hexdigest()[:32]
+__all__ = ["Builder", "Cache", "Job", "Jobs", "Stage", "Stored", "digest", "ensure_all"]
 
 
 @dataclass(frozen=True)
 class Stage:
     root: Path
     bulk: bool = False  # too large to read at every look-up; its chunks check themselves
+    recipe: Recipe = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def scratch(self) -> Path:
-        """Unfinished work that survives a crash, such as training's checkpoints."""
-        return self.root / "scratch"
+        """A local folder for unfinished work that survives a crash, such as checkpoints."""
+        return local_home(self.root) / SCRATCH
 
     def find(self) -> Stored | None:
         """The finished stage, unless it is absent or damaged."""
         try:
             manifest = read_manifest(self.root / MANIFEST_NAME)
             verify(self.root, manifest, contents=not self.bulk)
-        except StoreError:
+        except Damaged:
             return None
-        return self._stored(manifest)
+        return Stored.of(self.root, manifest, self.bulk)
 
     def ensure(self, build: Builder) -> Stored:
         """Build the stage, unless another process has done so or is doing so."""
-        self.root.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.root / "lock"):
+        if found := self.find():
+            return found
+        home = local_home(self.root)
+        home.mkdir(parents=True, exist_ok=True)
+        with FileLock(home / "lock"):
             if found := self.find():
                 return found
-            for abandoned in self.root.glob("part-*"):
-                shutil.rmtree(abandoned)
-            part = self.root / f"part-{uuid.uuid4().hex[:12]}"
-            part.mkdir()
-            info = build(part) or {}
-            manifest = Manifest(
-                key=self.root.name, part=part.name, files=inventory(part), info=info
-            )
-            write_manifest(self.root / MANIFEST_NAME, manifest)
+            if is_url(self.root):
+                manifest = build_remotely(self.root, self.scratch, build, not self.bulk)
+            else:
+                manifest = build_on_disk(self.root, build)
             shutil.rmtree(self.scratch, ignore_errors=True)
-        return self._stored(manifest)
+        return Stored.of(self.root, manifest, self.bulk)
 
-    def _stored(self, manifest: Manifest) -> Stored:
-        content = digest(manifest.model_dump(include={"key", "files"}))
-        return Stored(self.root / manifest.part, content, manifest.info)
+
+def local_home(folder: Path) -> Path:
+    """The folder itself, or this machine's place for work towards a remote one."""
+    return copies_folder() / "work" / digest(str(folder)) if is_url(folder) else folder
 
 
 @dataclass(frozen=True)
 class Cache:
     root: Path
+    # What this process has asked for: stages as NAME/KEY, and users' files with their checksums.
+    asked: set[str] = field(default_factory=set, compare=False, repr=False)
+    checksums: dict[str, str] = field(default_factory=dict, compare=False, repr=False)
 
-    def stage(self, name: str, version: int, inputs: Any, *, bulk: bool = False) -> Stage:
-        """`inputs` is all that the result depends on; raise `version` when the method changes."""
-        return Stage(self.root / name / digest([FORMAT_VERSION, version, inputs]), bulk)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.root,)
+
+    def stage(
+        self, name: str, version: int, inputs: Any, *, bulk: bool = False, names: Sequence[str] = ()
+    ) -> Stage:
+        """`inputs` is all that the result depends on; raise `version` when the method changes.
+
+        `names` words the items of a list of inputs, so that a run can say which has changed.
+        """
+        key = digest([FORMAT_VERSION, version, inputs])
+        self.asked.add(f"{name}/{key}")
+        return Stage(self.root / name / key, bulk, recipe_of(version, inputs, names))
 
     def file_digest(self, path: Path) -> str:
-        """Of a user's file, remembered for as long as its size and times stay the same."""
-        status = path.stat()
-        seen = [str(path.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+        """Of a user's file, remembered for as long as its size and times stay the same.
+
+        A remote store's own checksum is taken as it is, so that the file need not be read.
+        """
 
         def read(_: Path) -> dict[str, str]:
-            with path.open("rb") as file:
+            with local_file(path).open("rb") as file:
                 return {"sha256": hashlib.file_digest(file, "sha256").hexdigest()}
 
-        return str(self.stage("digests", 1, seen).ensure(read).info["sha256"])
+        if is_url(path) and (found := content_tag(details(path))):
+            self.checksums[str(path)] = f"etag:{found}"
+        else:
+            memo = self.stage("digests", 1, [identity(path), *version_of(path)])
+            found = memo.ensure(read).info["sha256"]
+            self.checksums[str(path)] = f"sha256:{found}"
+        return found
 
 
 # A stage and what builds it. A long builder also takes a `progress` argument.

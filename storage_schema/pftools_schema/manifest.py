@@ -19,4 +19,5 @@ class Manifest(BaseModel):
     key: str  # digest of all that the content depends on
     part: str = "."  # the folder of the files, relative to the manifest
     files: dict[str, FileRecord]
+    tags: dict[str, str] = {}  # a remote store's own checksum of each file
     info: dict[str, Any] = {}

@@ -78,7 +78,7 @@ def test_unsound_yaml(tmp_path, addition, message):
         ("statistics.permutations", 10**9, "1000000"),
         ("models.variants.Base", {}, "before fine-tuning"),
         ("models.variants.a/b", {}, "cannot name a folder"),
-        ("output", "s3://bucket/results", "is a URL"),
+        ("output", "s3://name:password@bucket/results", "holds a password"),
     ],
 )
 def test_faults_name_file_field_and_remedy(changed_study, option, value, message):

@@ -46,13 +46,13 @@ def init(
 
 
 @app.command
-def check(study: Path, /) -> None:
+def check(study: str, /) -> None:
     """Validate a study file and its inputs, and say what would run.
 
     Parameters
     ----------
     study
-        The study file.
+        The study file, as a path or a URL.
     """
     from pftools_flows.study import kind_of, load_study
 

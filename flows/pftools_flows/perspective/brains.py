@@ -69,17 +69,18 @@ def select_locked_voxels(run: Run, plan: Plan, series: Mapping[str, Stored]) -> 
     }
 
     def build(folder: Path, progress: Progress) -> None:
-        listeners = _listeners(plan, series, np.arange(plan.space.size))
+        listeners = listeners_of(plan, series, np.arange(plan.space.size))
         node = select_voxels(listeners, execution=run.fanned_out(progress), **options)
         write_tree(folder, {"isc": node})
 
-    stage = run.cache.stage("isc", 2, [series, _membership(plan, series), options])
+    inputs = [series, membership_of(plan, series), options]
+    stage = run.cache.stage("isc", 2, inputs, names=("subject", "group of", ""))
     return run.stage("Select voxels by ISC", stage, build)
 
 
 @stage_task
 def gather_selected(run: Run, series: Mapping[str, Stored], isc: Stored) -> dict[str, Stored]:
-    jobs = extraction_jobs(run.cache, series, _selected(isc))
+    jobs = extraction_jobs(run.cache, series, selected_voxels(isc))
     return run.stages("Gather the selected voxels", jobs)
 
 
@@ -93,13 +94,13 @@ def test_voxels(
     isc: Stored,
     embeddings: Stored,
 ) -> Stored:
-    voxels = _selected(isc)
+    voxels = selected_voxels(isc)
 
     def test(tests: StudyTests, progress: Progress) -> xr.Dataset:
-        maps = getattr(tests, node)(_listeners(plan, series, voxels), run.fanned_out(progress))
+        maps = getattr(tests, node)(listeners_of(plan, series, voxels), run.fanned_out(progress))
         return on_full_axis(maps, plan.space.size)
 
-    inputs = [series, _membership(plan, series), voxels]
+    inputs = {"subject": series, "group of": membership_of(plan, series), "the voxels": voxels}
     return _study_test(run, plan, node, design, embeddings, inputs, test)
 
 
@@ -107,7 +108,7 @@ def test_voxels(
 def test_ratings(run: Run, plan: Plan, design: Design, embeddings: Stored) -> Stored:
     ratings = plan.ratings
     assert ratings is not None
-    inputs = [ratings.to_numpy()]
+    inputs = {"the ratings": ratings.to_numpy()}
     return _study_test(
         run, plan, "ratings", design, embeddings, inputs, lambda tests, _: tests.ratings(ratings)
     )
@@ -136,7 +137,7 @@ def _study_test(
     node: str,
     design: Design,
     embeddings: Stored,
-    inputs: list,
+    inputs: dict[str, Any],
     test: Callable[[StudyTests, Progress], xr.Dataset],
 ) -> Stored:
     options: dict[str, Any] = {
@@ -154,17 +155,19 @@ def _study_test(
 
     times = plan.segments[["onset", "offset"]].to_numpy()
     title = ", ".join(filter(None, [TITLES.get(node, node.capitalize()), design.name]))
-    return run.stage(title, run.cache.stage(node, 1, [*inputs, embeddings, times, options]), build)
+    inputs = inputs | {"the embeddings": embeddings, "the segments' times": times, "": options}
+    stage = run.cache.stage(node, 1, list(inputs.values()), names=list(inputs))
+    return run.stage(title, stage, build)
 
 
-def _selected(isc: Stored) -> np.ndarray:
+def selected_voxels(isc: Stored) -> np.ndarray:
     return np.flatnonzero(read_nodes(isc.folder)["isc"]["selected"].values)
 
 
-def _membership(plan: Plan, series: Mapping[str, Stored]) -> dict[str, str]:
+def membership_of(plan: Plan, series: Mapping[str, Stored]) -> dict[str, str]:
     return {scan.subject: scan.group for scan in plan.scans if scan.subject in series}
 
 
-def _listeners(plan: Plan, series: Mapping[str, Stored], voxels: np.ndarray) -> Listeners:
+def listeners_of(plan: Plan, series: Mapping[str, Stored], voxels: np.ndarray) -> Listeners:
     arrays = {subject: StoredSeries.of(stored) for subject, stored in series.items()}
-    return Listeners(arrays, _membership(plan, series), plan.time, voxels)
+    return Listeners(arrays, membership_of(plan, series), plan.time, voxels)

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import (
     BeforeValidator,
     Field,
+    PlainSerializer,
     PlainValidator,
     TypeAdapter,
     ValidationInfo,
@@ -13,7 +14,8 @@ from pydantic import (
 )
 
 from pftools.inputs import exclusions
-from pftools.inputs.files import resolve_path
+from pftools.inputs.fields import beside_study, is_path
+from pftools.inputs.locations import is_url
 from pftools.inputs.scans.repetition_time import PLAUSIBLE_TR
 from pftools_flows.study.fields import (
     ClockTime,
@@ -22,10 +24,10 @@ from pftools_flows.study.fields import (
     StudyPath,
     Text,
     Texts,
-    source_of,
 )
 
 _SECONDS_OF_LAG: TypeAdapter[float] = TypeAdapter(Annotated[float, Field(ge=0, le=20)])
+_ID = TypeAdapter(str)
 
 
 def _seconds_or_auto(value: Any) -> Any:
@@ -33,13 +35,18 @@ def _seconds_or_auto(value: Any) -> Any:
     return value if value == "auto" else _SECONDS_OF_LAG.validate_python(value)
 
 
-def _ids_and_files(value: Any, info: ValidationInfo) -> Any:
-    return [
-        resolve_path(entry, source_of(info).parent)
-        if str(entry).lower().endswith(exclusions.SUFFIXES)
-        else entry
-        for entry in (value if isinstance(value, list) else [value])
-    ]
+def _id_or_file(entry: Any, info: ValidationInfo) -> Any:
+    is_file = str(entry).lower().endswith(exclusions.SUFFIXES) or is_url(entry)
+    return beside_study(entry, info) if is_file else _ID.validate_python(entry).strip()
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+Excluded = Annotated[
+    str | Path, PlainValidator(_id_or_file), PlainSerializer(str, when_used="json")
+]
 
 
 class Bids(Section):
@@ -55,7 +62,7 @@ class Bids(Section):
     @model_validator(mode="before")
     @classmethod
     def _expand_bare_root(cls, value: Any) -> Any:
-        return {"root": value} if isinstance(value, str | Path) else value
+        return {"root": value} if is_path(value) else value
 
 
 class Atlas(FileSection):
@@ -66,7 +73,7 @@ class Atlas(FileSection):
 class Bold(Section):
     participants: StudyPath | None = None
     bids: Bids | None = None
-    exclude: Annotated[list[str | Path], BeforeValidator(_ids_and_files)] = Field(
+    exclude: Annotated[list[Excluded], BeforeValidator(_listed)] = Field(
         default_factory=list, max_length=10_000
     )
     mask: StudyPath | None = None

@@ -3,11 +3,15 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from pftools.inputs.locations import (
+    as_path,
+    is_folder,
+    lies_within,
+)
 from pftools.inputs.participants import Participant, name_key
 from pftools.inputs.problems import Problems, listing, suggest
 from pftools.inputs.ratings import MIN_RATED_SEGMENTS
@@ -39,13 +43,11 @@ def check_settings(study: PerspectiveStudy, problems: Problems) -> None:
     with problems.catching("output"):
         check_output(study.output)
     for model in [study.models.base, *study.models.ready_made.values()]:
-        if Path(model).is_dir() and Path(model).resolve().is_relative_to(
-            study.output.resolve() / "models"
-        ):
+        if is_folder(as_path(model)) and lies_within(as_path(model), study.output / "models"):
             problems.add(
                 f"{model} lies where this run writes its own. Copy it elsewhere.", "models"
             )
-    if not study.cache.is_relative_to(study.output):
+    if not lies_within(study.cache, study.output):
         with problems.catching("cache"):
             check_writable(study.cache)
 

@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from pftools.inputs.files import resolve_path
+from pftools.inputs.fields import UserPath, is_path
 
 DEFAULT_SOURCE = Path("study.yaml")
 
@@ -25,12 +25,8 @@ def source_of(info: ValidationInfo) -> Path:
     return (info.context or {}).get("source") or DEFAULT_SOURCE.absolute()
 
 
-def _beside_study(value: Any, info: ValidationInfo) -> Any:
-    return resolve_path(value, source_of(info).parent) if isinstance(value, str | Path) else value
-
-
 def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str | Path) else value
+    return [value] if is_path(value) else value
 
 
 def _folder_safe(name: str) -> str:
@@ -42,7 +38,7 @@ def _folder_safe(name: str) -> str:
     return name
 
 
-StudyPath = Annotated[Path, BeforeValidator(_beside_study)]
+StudyPath = UserPath
 Text = Annotated[str, Field(min_length=1, max_length=500)]
 Texts = Annotated[list[Text], BeforeValidator(_listed), Field(min_length=1, max_length=10_000)]
 StudyPaths = Annotated[
@@ -66,7 +62,7 @@ class FileSection(Section):
     @model_validator(mode="before")
     @classmethod
     def _expand_bare_path(cls, value: Any) -> Any:
-        return {"path": value} if isinstance(value, str | Path) else value
+        return {"path": value} if is_path(value) else value
 
 
 class Study(Section):
@@ -92,7 +88,7 @@ class Study(Section):
         source = source_of(info)
         name = (source.parent.name if source.stem == "study" else "") or source.stem
         output = value.get("output")
-        cache = f"{output}/cache" if isinstance(output, str | Path) else "cache"
+        cache = f"{str(output).rstrip('/')}/cache" if is_path(output) else "cache"
         study = validate({"name": name, "cache": cache} | value)
         study._source = source
         return study

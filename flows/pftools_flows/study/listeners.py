@@ -1,15 +1,22 @@
 """From the `bold` section to scans that are ready to be read."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from pftools import __version__
 from pftools.errors import InputError
-from pftools.inputs.audio import audio_envelope, word_envelope
+from pftools.inputs.audio import Envelope, audio_envelope, word_envelope
 from pftools.inputs.bids.dataset import Query, find_participants
 from pftools.inputs.bids.runs import OWN_OPTIONS
+from pftools.inputs.copies import copies_folder
 from pftools.inputs.exclusions import Exclusions
+from pftools.inputs.files import version_of
+from pftools.inputs.locations import identity
 from pftools.inputs.participants import Participant, read_participants
 from pftools.inputs.problems import Problems
 from pftools.inputs.scans.atlases import Parcellation, with_atlas
@@ -19,6 +26,7 @@ from pftools.inputs.scans.preparation import prepare_cohort
 from pftools.inputs.scans.scan import Preparation
 from pftools.inputs.scans.survey import SpaceOptions
 from pftools.spaces import GrayordinateSpace, SurfaceSpace
+from pftools.store.stages import Cache
 from pftools_flows.study.bold import Atlas, Bold
 from pftools_flows.study.model import AudioFile
 
@@ -85,7 +93,7 @@ def with_estimated_lag(
     cohort: Cohort, bold: Bold, audio: AudioFile | None, words: pd.DataFrame | None
 ) -> Cohort:
     # Imported here: scipy.signal would slow every other check down.
-    from pftools.inputs.scans.lag import auditory_voxels, estimate_lag
+    from pftools.inputs.scans.lag import auditory_voxels
 
     if audio:
         sound = audio_envelope(audio.path, audio.clock_offset)
@@ -94,10 +102,28 @@ def with_estimated_lag(
     else:
         raise InputError("`auto` needs `story.audio` or `story.words`. Give one, or seconds.")
     auditory = auditory_voxels(cohort.space, bold.auditory)
-    found = estimate_lag(cohort.scans, cohort.space, auditory, sound)
+    found = _remembered_lag(cohort, auditory, sound)
     step = (
         f"The lag of {found.lag:g} s is that at which the mean auditory response of "
         f"{found.subjects} listeners correlated best with {sound.name} (r = {found.r:.2f})."
     )
     scans = [replace(scan, lag=found.lag) for scan in cohort.scans]
     return replace(cohort, scans=scans, steps=[*cohort.steps, step])
+
+
+def _remembered_lag(cohort: Cohort, auditory: np.ndarray, sound: Envelope) -> Any:
+    """It reads whole scans. It is kept on this machine, as a check writes nothing in a study."""
+    from pftools.inputs.scans.lag import LagEstimate, estimate_lag
+
+    def estimate(_: Path) -> dict[str, Any]:
+        return asdict(estimate_lag(cohort.scans, cohort.space, auditory, sound))
+
+    parcellation = cohort.scans[0].parcellation
+    space = (parcellation.source if parcellation else cohort.space).to_dataset().to_dict()
+    scans = [
+        [[[identity(file), version_of(file)] for file in scan.files], scan.settings()]
+        for scan in cohort.scans
+    ]
+    inputs = [__version__, scans, space, auditory, sound.time, sound.total]
+    stage = Cache(copies_folder() / "estimates").stage("lag", 1, inputs)
+    return LagEstimate(**stage.ensure(estimate).info)

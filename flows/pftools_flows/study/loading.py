@@ -1,6 +1,5 @@
 """Read a study file into its model, and word what is wrong with it."""
 
-import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, get_args
@@ -9,6 +8,8 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from pftools.errors import InputError
+from pftools.inputs.ledger import start_ledger
+from pftools.inputs.locations import absolute
 from pftools.inputs.problems import Problems, listing, suggest
 from pftools_flows.study.kinds import KINDS, kind_of
 from pftools_flows.study.yaml_text import read_yaml
@@ -32,7 +33,8 @@ def load_study(path: str | Path, kind: str | None = None) -> Any:
 
     Its kind's `plan` checks it against its inputs.
     """
-    source = Path(os.path.abspath(path))
+    source = absolute(path)
+    start_ledger()
     written = read_yaml(source)
     if not isinstance(written, dict):
         raise InputError(

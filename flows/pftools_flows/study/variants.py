@@ -1,15 +1,19 @@
 """The `models` section of a perspective study, and the documents of its variants."""
 
 from itertools import combinations
+from pathlib import Path
 from typing import Annotated, Self
 
 import pandas as pd
-from pydantic import AfterValidator, Field, ValidationInfo, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from pftools.inputs.corpora import CorpusReader
-from pftools.inputs.files import resolve_path
+from pftools.inputs.fields import model_beside_study
+from pftools.inputs.locations import (
+    is_url,
+)
 from pftools.inputs.problems import Problems
-from pftools.language.hub import check_model, model_config
+from pftools.language.hub import check_model, model_config, model_folder
 from pftools.language.settings import SearchSettings, TrainingSettings
 from pftools.language.splits import make_tasks
 from pftools_flows.study.fields import (
@@ -18,7 +22,6 @@ from pftools_flows.study.fields import (
     StudyPaths,
     Text,
     Texts,
-    source_of,
 )
 
 BASE_MODEL = "base"
@@ -30,12 +33,7 @@ def _unreserved(name: str) -> str:
     return name
 
 
-def _resolve_folder(model: str, info: ValidationInfo) -> str:
-    folder = resolve_path(model, source_of(info).parent)
-    return str(folder) if model.startswith((".", "/", "~")) or folder.is_dir() else model
-
-
-ModelName = Annotated[Text, AfterValidator(_resolve_folder)]
+ModelName = Annotated[Text, AfterValidator(model_beside_study)]
 Components = Annotated[int, Field(ge=2, le=1024)]
 
 
@@ -71,6 +69,14 @@ class Models(Section):
     def ready_made(self) -> dict[str, str]:
         """The variants that the user fine-tuned, by name."""
         return {name: variant.model for name, variant in self.variants.items() if variant.model}
+
+    def fetch(self) -> list[str]:
+        """Download those that are on the hub, and return their names."""
+        models = [self.base, *self.ready_made.values()]
+        on_hub = [model for model in models if not is_url(model) and not Path(model).is_dir()]
+        for model in on_hub:
+            model_folder(model)
+        return on_hub
 
     @property
     def most_components(self) -> int:

@@ -37,9 +37,10 @@ def read_yaml(path: Path) -> Any:
     except yaml.MarkedYAMLError as error:
         line = (error.problem_mark.line if error.problem_mark else 0) + 1
         written = [*text.split("\n"), ""][line - 1]
+        shown = re.sub(r"://\S*", "://…", written).strip()[:80]  # a URL may hold credentials
         problem = " ".join(filter(None, [error.context, error.problem]))
         raise InputError(
-            f"{path}, line {line} is not valid YAML ({problem}): {written.strip()[:80]!r}. "
+            f"{path}, line {line} is not valid YAML ({problem}): {shown!r}. "
             f"{_syntax_remedy(written)}"
         ) from error
     except yaml.YAMLError as error:

@@ -10,6 +10,9 @@ from pftools.encoding.datasets.regions import read_region
 from pftools.encoding.options import LocalPath, Name, Names, Options
 from pftools.encoding.stories import Recording, Subject
 from pftools.errors import InputError
+from pftools.inputs.locations import (
+    identity,
+)
 from pftools.inputs.problems import Problems, listing, suggest
 
 MIN_VOLUMES = 10  # of any story
@@ -102,9 +105,9 @@ class Dataset(Options, ABC):
                 "Add stories."
             )
         for test in subject.test:
-            files, words = {file.resolve() for file in test.files}, list(test.story.words["word"])
+            files, words = {identity(file) for file in test.files}, list(test.story.words["word"])
             for train in subject.train:
-                shares_file = files & {file.resolve() for file in train.files}
+                shares_file = files & {identity(file) for file in train.files}
                 if shares_file or words == list(train.story.words["word"]):
                     problems.add(
                         f"the test story {test.story.name} is also in training, as "

@@ -1,7 +1,6 @@
 """OpenNeuro ds003020 (LeBel et al., 2023), as it is downloaded."""
 
 import json
-import os
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
@@ -14,7 +13,12 @@ from pftools.encoding.datasets.regions import reverse_axes
 from pftools.encoding.options import LocalPath
 from pftools.encoding.stories import Grid, Recording, Story, Subject
 from pftools.errors import InputError
-from pftools.inputs.files import read_text, reading
+from pftools.inputs.files import open_hdf5, read_text, reading
+from pftools.inputs.locations import (
+    is_folder,
+    is_there,
+    matching,
+)
 from pftools.inputs.problems import Problems
 from pftools.inputs.scans.images import open_image
 from pftools.inputs.scans.masks import read_mask
@@ -34,7 +38,7 @@ class Lebel(Dataset):
     @cached_property
     def derivatives(self) -> Path:
         for name in ("derivative", "derivatives"):
-            if (self.root / name / "preprocessed_data").is_dir():
+            if is_folder(self.root / name / "preprocessed_data"):
                 return self.root / name
         raise InputError(
             f"{self.root} holds no derivative/preprocessed_data. Name the top folder of ds003020 "
@@ -51,9 +55,9 @@ class Lebel(Dataset):
 
     def list_stories(self) -> dict[str, list[str]]:
         listed = {
-            folder.name: [name[:-4] for name in os.listdir(folder) if _is_responses(name)]
-            for folder in (self.derivatives / "preprocessed_data").iterdir()
-            if folder.is_dir()
+            folder.name: [file.stem for file in matching(folder) if _is_responses(file.name)]
+            for folder in matching(self.derivatives / "preprocessed_data")
+            if is_folder(folder)
         }
         if not any(listed.values()):
             raise InputError(f"{self.derivatives}/preprocessed_data is empty. Download a subject.")
@@ -84,16 +88,17 @@ class Lebel(Dataset):
 
     def _stated_lengths(self) -> dict[str, int]:
         path = self.derivatives / "respdict.json"
-        if not os.path.lexists(path):
+        if not is_there(path):
             return {}
         with reading(path, "JSON", TypeError, AttributeError):
             return {story: int(n) - TRIMMED for story, n in json.loads(read_text(path)).items()}
 
     def _open_recording(self, subject: str, name: str, stated: int | None) -> tuple[Recording, int]:
-        import h5py
-
         path = self.responses(subject, name)
-        with reading(path, f"HDF5 with the matrix {_RESPONSES!r}", KeyError), h5py.File(path) as f:
+        with (
+            reading(path, f"HDF5 with the matrix {_RESPONSES!r}", KeyError),
+            open_hdf5(path, whole=False) as f,
+        ):
             volumes, voxels = f[_RESPONSES].shape
             repeats = f[_REPEATS].shape if _REPEATS in f else (0, volumes, voxels)
         if stated not in (None, volumes) or repeats[1:] != (volumes, voxels):
@@ -124,7 +129,7 @@ class Lebel(Dataset):
     def _space(self, subject: str, voxels: int, notes: list[str]) -> Space:
         transform = self.derivatives / "pycortex-db" / subject / "transforms" / f"{subject}_auto"
         path = transform / "mask_thick.nii.gz"
-        if not os.path.lexists(path):
+        if not is_there(path):
             notes.append(f"{subject} has no {path.name}, so maps have a value per column.")
             names = tuple(f"column {column}" for column in range(voxels))
             return ParcelSpace(names, file_format="hdf5")
@@ -144,9 +149,7 @@ def _is_responses(name: str) -> bool:
 
 def _read_matrices(path: Path, key: str) -> Iterator[np.ndarray]:
     """One repeat at a time: together they are 2 GB."""
-    import h5py
-
-    with reading(path, "HDF5", KeyError), h5py.File(path) as file:
+    with reading(path, "HDF5", KeyError), open_hdf5(path, whole=True) as file:
         if file[key].ndim == 2:
             yield file[key][()]
         else:

@@ -1,7 +1,6 @@
 """Any dataset, described by a table with a row per person and hearing of a story."""
 
 import math
-import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -17,6 +16,9 @@ from pftools.encoding.options import LocalPath, Name
 from pftools.encoding.stories import Grid, Recording, Story, Subject, without_capitals
 from pftools.errors import InputError
 from pftools.inputs.files import resolve_path
+from pftools.inputs.locations import (
+    identity,
+)
 from pftools.inputs.problems import ProblemList, Problems, listing
 from pftools.inputs.scans.formats import files_of, format_of
 from pftools.inputs.scans.repetition_time import PLAUSIBLE_TR, settle_tr
@@ -101,7 +103,7 @@ class Manifest(Dataset):
         rows = [_Row(*cells) for cells in columns]
         first_line: dict[str, int] = {}
         for row, line in zip(rows, table.lines, strict=True):
-            if (first := first_line.setdefault(os.path.realpath(row.responses), line)) != line:
+            if (first := first_line.setdefault(identity(row.responses), line)) != line:
                 problems.add(f"{self.path}, lines {first} and {line} name one scan. Keep one row.")
         problems.raise_any()
         return rows

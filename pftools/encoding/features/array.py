@@ -1,6 +1,5 @@
 """A user's own features: a file per story, with a row per volume or per word."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -11,7 +10,8 @@ from pftools.encoding.features.base import Events, FeatureSpace, FileDigest
 from pftools.encoding.options import LocalPath
 from pftools.encoding.stories import Recording, Story
 from pftools.errors import InputError
-from pftools.inputs.files import reading
+from pftools.inputs.files import local_file, reading
+from pftools.inputs.locations import is_there
 from pftools.inputs.problems import Problems, listing
 from pftools.inputs.scans.survey import typical
 from pftools.inputs.tables import read_table
@@ -49,7 +49,7 @@ class UserArrays(FeatureSpace):
 
     def _file(self, story: Story) -> Path:
         named = [self.path / f"{story.name}{suffix}" for suffix in _SUFFIXES]
-        found = list(filter(os.path.lexists, named))
+        found = list(filter(is_there, named))
         if len(found) != 1:
             raise InputError(
                 f"{self.path} must be a folder with one file for the story {story.name}, such as "
@@ -61,7 +61,9 @@ class UserArrays(FeatureSpace):
         file = self._file(story)
         if file.suffix == ".npy":
             with reading(file, "a NumPy array of numbers"):
-                values = np.asarray(np.lib.format.open_memmap(file, mode="r"))  # never unpickles
+                values = np.asarray(
+                    np.lib.format.open_memmap(local_file(file), mode="r")
+                )  # never unpickles
         else:
             table = read_table(file, matrix=True)
             values = np.column_stack([table.numbers(at) for at in range(len(table.names))])

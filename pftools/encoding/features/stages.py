@@ -37,8 +37,8 @@ class Extraction:
     def _build(self, layers: list[int], folder: Path, progress: Progress = silent) -> None:
         *shallower, deepest = self.space.extract(self.story, layers, self.device)
         for layer, events in zip(layers, shallower, strict=False):
-            self.stages[layer].ensure(partial(_write, events))
-        _write(deepest, folder)
+            self.stages[layer].ensure(partial(write_events, events))
+        write_events(deepest, folder)
         progress(1, 1)
 
 
@@ -46,7 +46,12 @@ def plan_extraction(
     cache: Cache, space: FeatureSpace, story: Story, device: str | None = None
 ) -> Extraction:
     inputs = digest([space.type, space.inputs(story, cache.file_digest)])
-    stages = {layer: cache.stage("features", 1, [inputs, layer]) for layer in space.layers}
+    stages = {
+        layer: cache.stage(
+            "features", 1, [inputs, layer], names=("the story or the settings", "layer")
+        )
+        for layer in space.layers
+    }
     return Extraction(space, story, stages, device)
 
 
@@ -55,7 +60,7 @@ def read_events(stored: Stored) -> Events:
         return Events(arrays["values"], arrays.get("times"))
 
 
-def _write(events: Events, folder: Path) -> None:
+def write_events(events: Events, folder: Path) -> None:
     values, times = events.values.astype(np.float32, copy=False), events.times
     if times is None:
         np.savez(folder / "events.npz", values=values)

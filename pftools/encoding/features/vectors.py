@@ -12,7 +12,7 @@ from pftools.encoding.features.base import Events, FeatureSpace, FileDigest, spo
 from pftools.encoding.options import LocalPath
 from pftools.encoding.stories import Recording, Story
 from pftools.errors import InputError
-from pftools.inputs.files import read_text, reading, require_file
+from pftools.inputs.files import open_hdf5, read_text, reading, require_file, version_of
 
 _MAX_TEXT_BYTES = 2**32
 
@@ -33,7 +33,7 @@ class WordVectors(FeatureSpace):
     def extract(self, story: Story, layers: Sequence[int], device: str | None) -> list[Events]:
         """A word without a vector gets zeros."""
         require_file(self.path)
-        row_of, vectors = _read_vectors(self.path, self.path.stat().st_ctime_ns)
+        row_of, vectors = _read_vectors(self.path, str(version_of(self.path)))
         rows = np.array(
             [
                 row_of.get(word, row_of.get(word.lower().strip(string.punctuation), -1))
@@ -49,8 +49,8 @@ class WordVectors(FeatureSpace):
 
 
 @functools.lru_cache(maxsize=1)
-def _read_vectors(path: Path, changed: int) -> tuple[dict[str, int], np.ndarray]:
-    """`changed` is there to make the memo forget a file that was rewritten."""
+def _read_vectors(path: Path, version: str) -> tuple[dict[str, int], np.ndarray]:
+    """`version` is there to make the memo forget a file that was rewritten."""
     is_hdf5 = path.suffix.lower() in (".hf5", ".h5", ".hdf5")
     words, vectors = _read_hdf5(path) if is_hdf5 else _read_lines(path)
     if vectors.ndim != 2 or len(words) != len(vectors) or not np.isfinite(vectors).all():
@@ -59,10 +59,8 @@ def _read_vectors(path: Path, changed: int) -> tuple[dict[str, int], np.ndarray]
 
 
 def _read_hdf5(path: Path) -> tuple[list[str], np.ndarray]:
-    import h5py
-
     form = "HDF5 with `vocab`, and `data` with a column per word"
-    with reading(path, form, KeyError, TypeError), h5py.File(path) as file:
+    with reading(path, form, KeyError, TypeError), open_hdf5(path, whole=True) as file:
         return list(file["vocab"].asstr("utf-8")[()]), file["data"][()].T.astype(np.float32)
 
 

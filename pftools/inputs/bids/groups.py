@@ -1,12 +1,12 @@
 """Each run's group, from its subject's `scans.tsv` and from `participants.tsv`."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from pftools.errors import InputError
 from pftools.inputs.bids.names import applicable_files, entities_of, has_entities, label_key
 from pftools.inputs.bids.runs import Run
+from pftools.inputs.locations import is_there
 from pftools.inputs.participants import ID_COLUMNS, name_key
 from pftools.inputs.problems import Problems, listing, suggest
 from pftools.inputs.tables import MISSING, Table, read_table
@@ -18,7 +18,7 @@ ONE_GROUP = "all"
 def read_groups(runs: Sequence[Run], root: Path, column: str | None) -> tuple[list[str], str]:
     """A group per run, and the column that gave them; one group if the dataset states none."""
     file = root / "participants.tsv"
-    participants = read_table(file) if os.path.lexists(file) else None
+    participants = read_table(file) if is_there(file) else None
     scans = [list(map(read_table, applicable_files(r.path, root, "_scans.tsv"))) for r in runs]
     for name in (column,) if column else USUAL_COLUMNS:
         problems, stated = Problems(), []

@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+from pftools.inputs.locations import matching
+
 _ENTITY = re.compile(r"(?:^|_)([A-Za-z]+)-([A-Za-z0-9+]+)")
 
 
@@ -38,7 +40,7 @@ def applicable_files(scan: Path, root: Path, ending: str, ignored: str = "") -> 
     if "ses" in own:
         folders.append(folders[-1] / f"ses-{own['ses']}")
     for depth, folder in enumerate([*folders, folders[-1] / "func"]):
-        for file in folder.glob(f"*{ending}"):
+        for file in matching(folder, f"*{ending}"):
             stated = entities_of(file.name)
             for name in ("suffix", "extension", ignored):
                 stated.pop(name, None)

@@ -7,6 +7,10 @@ from pathlib import Path
 
 from pftools.errors import InputError
 from pftools.inputs.bids.names import entities_of, has_entities
+from pftools.inputs.locations import (
+    is_folder,
+    matching,
+)
 from pftools.inputs.problems import Problems, listing, suggest
 from pftools.inputs.scans.hemispheres import both_hemispheres
 
@@ -37,16 +41,16 @@ def raw_root(root: Path) -> Path:
 
 def functional_files(folder: Path) -> Iterator[tuple[Path, dict[str, str]]]:
     for pattern in ("sub-*/func/sub-*", "sub-*/ses-*/func/sub-*"):
-        for path in sorted(folder.glob(pattern)):
+        for path in matching(folder, pattern):
             if {"sub", "task"} <= (entities := entities_of(path.name)).keys():
                 yield path, entities
 
 
 def find_runs(root: Path, derivative: str | None = None) -> list[Run]:
     """Every run that is in a space which subjects share, in `root` or in its derivatives."""
-    if not root.is_dir():
+    if not is_folder(root):
         raise InputError(f"{root} is not a folder. Name the dataset's top folder.")
-    pipelines = [root, *sorted((raw_root(root) / "derivatives").glob("*"))]
+    pipelines = [root, *matching(raw_root(root) / "derivatives")]
     if root.parent.name == "derivatives":
         pipelines = [root]
     if derivative and "/" in derivative:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from pftools.errors import InputError
-from pftools.inputs.files import reading
+from pftools.inputs.files import local_file, reading
 from pftools.inputs.problems import listing
 from pftools.inputs.scans.cifti import open_cifti
 from pftools.inputs.scans.hemispheres import both_hemispheres, open_gifti, require_vertices
@@ -118,7 +118,7 @@ def _surface_regions(space: SurfaceSpace, path: Path) -> np.ndarray:
     for file, (side, part) in zip(both_hemispheres(path), space.hemispheres(), strict=True):
         if file.suffix == ".annot":
             with reading(file, "a FreeSurfer annotation", Exception):  # all that nibabel raises
-                numbers, _, listed = nib.freesurfer.read_annot(file)
+                numbers, _, listed = nib.freesurfer.read_annot(local_file(file))
             names = {number: name.decode() for number, name in enumerate(listed)}
         else:
             image = open_gifti(file)

@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from xml.parsers.expat import ExpatError
 
-import nibabel as nib
 import numpy as np
 from nibabel import cifti2
 from nibabel.filebasedimages import ImageFileError
 from nibabel.spatialimages import HeaderDataError
 
 from pftools.errors import InputError
-from pftools.inputs.files import reading
+from pftools.inputs.files import local_file, reading
 from pftools.inputs.problems import Problems, listing
 from pftools.inputs.scans.hemispheres import find_mesh
+from pftools.inputs.scans.images import load_lazily
 from pftools.inputs.scans.survey import (
     SpaceOptions,
     Survey,
@@ -46,7 +46,7 @@ def survey(paths: Sequence[Path], options: SpaceOptions) -> Survey:
     space: Space
     notes: list[str] = []
     if isinstance(places, cifti2.ParcelsAxis):
-        space = ParcelSpace(tuple(map(str, places.name)))
+        space = ParcelSpace.of_cifti(places)
     else:
         if others := set(places.nvertices) - set(CORTEX):
             raise InputError(f"{paths[0]} has surfaces beside the cortex ({listing(others)}).")
@@ -57,7 +57,7 @@ def survey(paths: Sequence[Path], options: SpaceOptions) -> Survey:
 
 
 def read_blocks(path: Path, space: Space, wanted: range) -> Iterator[np.ndarray]:
-    image = open_cifti(path)
+    image = open_cifti(local_file(path))
     if image.shape[1] != space.size:
         raise InputError(f"{path} does not hold the study's grayordinates. Check the study again.")
     with reading(path, "a CIFTI file"):
@@ -69,7 +69,7 @@ def read_blocks(path: Path, space: Space, wanted: range) -> Iterator[np.ndarray]
 
 def open_cifti(path: Path) -> cifti2.Cifti2Image:
     with reading(path, "a CIFTI file", *_FAULTS):
-        image = nib.load(path)
+        image = load_lazily(path)
     if not isinstance(image, cifti2.Cifti2Image) or len(image.shape) != 2:
         raise InputError(f"{path} is not a CIFTI-2 matrix, as the scans are. Name one.")
     check_size(path, image.shape[1], image.shape[0])

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from pftools.errors import InputError
-from pftools.inputs.files import reading
+from pftools.inputs.files import peek, reading
 from pftools.inputs.problems import Problems
 from pftools.inputs.scans.hemispheres import (
     GIFTI_FAULTS,
@@ -84,7 +84,7 @@ def _read_half(path: Path) -> np.ndarray:
 
 def _layout(path: Path) -> _Layout:
     """From the first array alone: nibabel would decompress them all."""
-    with reading(path, "a GIFTI file", *GIFTI_FAULTS), path.open("rb") as file:
+    with reading(path, "a GIFTI file", *GIFTI_FAULTS), peek(path) as file:
         events = ElementTree.iterparse(file, ("start", "end"))
         root = next(events)[1]
         first = next((e for event, e in events if (event, e.tag) == ("end", "DataArray")), root)

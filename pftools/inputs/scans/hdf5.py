@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pftools.errors import InputError
-from pftools.inputs.files import reading
+from pftools.inputs.files import open_hdf5, reading
 from pftools.inputs.problems import Problems, listing
 from pftools.inputs.scans.survey import (
     SpaceOptions,
@@ -43,7 +43,7 @@ def survey(paths: Sequence[Path], options: SpaceOptions) -> Survey:
 
 
 def read_blocks(path: Path, space: Space, wanted: range) -> Iterator[np.ndarray]:
-    with _matrix(path) as matrix:
+    with _matrix(path, whole=True) as matrix:
         if matrix.shape[1] != space.size:
             raise InputError(f"{path} does not hold the study's columns. Check the study again.")
         # Blocks of whole chunks, so that none is decompressed again for every block.
@@ -52,16 +52,14 @@ def read_blocks(path: Path, space: Space, wanted: range) -> Iterator[np.ndarray]
 
 
 def _shape(path: Path) -> tuple[int, int]:
-    with _matrix(path) as matrix:
+    with _matrix(path, whole=False) as matrix:
         return matrix.shape
 
 
 @contextmanager
-def _matrix(path: Path) -> Iterator[Any]:
+def _matrix(path: Path, *, whole: bool) -> Iterator[Any]:
     """The dataset called `data`, or else the file's only matrix."""
-    import h5py
-
-    with reading(path, "an HDF5 file", KeyError), h5py.File(path, "r") as file:
+    with reading(path, "an HDF5 file", KeyError), open_hdf5(path, whole=whole) as file:
         found: list[str] = []
         file.visit(found.append)
         matrices = [name for name in found if getattr(file[name], "ndim", 0) == 2]

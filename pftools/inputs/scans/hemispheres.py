@@ -11,7 +11,7 @@ import numpy as np
 from nibabel.filebasedimages import ImageFileError
 
 from pftools.errors import InputError
-from pftools.inputs.files import reading
+from pftools.inputs.files import local_file, reading
 from pftools.spaces.mesh import Mesh
 
 FSAVERAGE5_VERTICES = 10_242
@@ -33,7 +33,7 @@ def both_hemispheres(path: Path) -> list[Path]:
 
 def open_gifti(path: Path) -> nib.GiftiImage:
     with reading(path, "a GIFTI file", *GIFTI_FAULTS):
-        image = nib.load(path)
+        image = nib.load(local_file(path))
     if not isinstance(image, nib.GiftiImage) or not image.darrays:
         raise InputError(f"{path} is not a GIFTI file with data, as the scans are. Name one.")
     return image
@@ -91,7 +91,7 @@ def _read_half(path: Path) -> Mesh:
         coordinates, faces = open_gifti(path).agg_data(("pointset", "triangle"))
     else:
         with reading(path, "a FreeSurfer surface", IndexError):
-            coordinates, faces = nib.freesurfer.read_geometry(path)
+            coordinates, faces = nib.freesurfer.read_geometry(local_file(path))
     if not len(faces) or not 0 <= faces.min() <= faces.max() < len(coordinates):
         raise InputError(f"{path} holds no triangle mesh. Name a surface, such as lh.pial.")
     return Mesh(coordinates, faces)

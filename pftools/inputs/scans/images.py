@@ -1,5 +1,6 @@
 """The one gate for NIfTI files, and the comparison of their grids."""
 
+import gzip
 import math
 import zlib
 from contextlib import AbstractContextManager
@@ -15,7 +16,10 @@ from nibabel.filebasedimages import ImageFileError
 from nibabel.spatialimages import HeaderDataError
 
 from pftools.errors import InputError
-from pftools.inputs.files import reading
+from pftools.inputs.files import peek, reading, version_of
+from pftools.inputs.locations import (
+    is_url,
+)
 from pftools.inputs.scans.survey import MAX_VOLUMES, MAX_VOXELS
 
 GRID_TOLERANCE_MM = 0.02
@@ -29,7 +33,7 @@ def reading_image(path: Path) -> AbstractContextManager[None]:
 def open_image(path: Path) -> nib.Nifti1Image:
     """Read and check the header of a NIfTI-1 or NIfTI-2 file."""
     with reading_image(path):
-        image = nib.load(path)
+        image = load_lazily(path)
     if not isinstance(image, nib.Nifti1Image) or image.get_data_dtype().kind not in "iuf":
         raise InputError(f"{path} is not a NIfTI volume of real numbers. Convert it to one.")
     if (
@@ -42,9 +46,23 @@ def open_image(path: Path) -> nib.Nifti1Image:
             f"and {MAX_VOLUMES:,} volumes. Check its header."
         )
     needed = storage_of(image).offset + math.prod(image.shape) * image.get_data_dtype().itemsize
-    if path.suffix.lower() == ".nii" and path.stat().st_size < needed:
+    if path.suffix.lower() == ".nii" and version_of(path)[0] < needed:
         raise InputError(f"{path} is shorter than its header says. Copy it again.")
     return image
+
+
+def load_lazily(path: Path) -> Any:
+    """As `nibabel.load` does for NIfTI and CIFTI. Of a URL, only what is used is fetched."""
+    if not is_url(path):
+        return nib.load(path)
+    stream: Any = peek(path)
+    if path.suffix.lower() == ".gz":
+        stream = gzip.GzipFile(fileobj=stream)
+    start = stream.read(nib.Nifti2Header.sizeof_hdr)
+    for kind in (nib.Nifti1Image, nib.Cifti2Image, nib.Nifti2Image):
+        if kind.header_class.may_contain_header(start):
+            return kind.from_file_map({"image": nib.FileHolder(str(path), stream)}, mmap=False)
+    raise ImageFileError("it has no NIfTI header")
 
 
 def storage_of(image: nib.Nifti1Image) -> ArrayProxy:

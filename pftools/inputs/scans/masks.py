@@ -8,6 +8,9 @@ import nibabel as nib
 import numpy as np
 
 from pftools.errors import InputError
+from pftools.inputs.locations import (
+    as_path,
+)
 from pftools.inputs.scans.images import grid_mismatch, open_image, reading_image
 
 SAMPLED_VOLUMES = 3
@@ -52,7 +55,7 @@ def implicit_mask(images: Sequence[nib.Nifti1Image]) -> np.ndarray:
     """The voxels with signal in at least half of the scans, judged by their first volumes."""
     votes, voters = np.zeros(images[0].shape[:3], dtype=int), 0
     for image in images:
-        with reading_image(Path(str(image.get_filename()))):
+        with reading_image(as_path(str(image.get_filename()))):
             sample = np.asarray(image.dataobj[:, :, :, :SAMPLED_VOLUMES], dtype=np.float32)
         signal = _has_signal(np.nan_to_num(sample, posinf=0, neginf=0).reshape(*votes.shape, -1))
         votes += signal

@@ -10,6 +10,7 @@ import numpy as np
 from isal import igzip
 
 from pftools.errors import InputError
+from pftools.inputs.files import local_file
 from pftools.inputs.problems import Problems
 from pftools.inputs.scans.images import grid_mismatch, open_image, reading_image, storage_of
 from pftools.inputs.scans.masks import grey_matter_mask, implicit_mask, read_mask
@@ -78,7 +79,10 @@ def read_blocks(
     # Differences of these values are as exact in their own width as in float64.
     exact = np.result_type(stored.dtype, np.float32) if stored.slope == 1 else np.float64
     compressed = path.suffix.lower() == ".gz"
-    with reading_image(path), igzip.open(path) if compressed else path.open("rb") as stream:
+    with (
+        reading_image(path),
+        (igzip.open if compressed else open)(local_file(path), "rb") as stream,
+    ):
         stream.seek(stored.offset + wanted.start * volume_bytes)
         for rows in in_blocks(wanted):
             block = np.empty((rows.stop - rows.start, len(inside)), exact)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from pftools.errors import InputError
-from pftools.inputs.files import reading
+from pftools.inputs.files import local_file, reading
 from pftools.inputs.problems import Problems, listing
 from pftools.inputs.scans.survey import SpaceOptions, Survey, check_size, open_all, typical
 from pftools.inputs.tables import column_key, read_table
@@ -82,7 +82,7 @@ def _read_matrix(path: Path) -> _Matrix:
     if path.suffix.lower() != ".npy":
         return _read_text_matrix(path)
     with reading(path, "a NumPy array of numbers"):
-        values = np.lib.format.open_memmap(path, mode="r")  # which never unpickles
+        values = np.lib.format.open_memmap(local_file(path), mode="r")  # which never unpickles
     if values.ndim not in (1, 2) or values.dtype.kind not in "iuf" or not values.size:
         raise InputError(
             f"{path} holds {values.dtype} of shape {values.shape}. Save a time × region matrix "

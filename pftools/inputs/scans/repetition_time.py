@@ -9,6 +9,9 @@ from pathlib import Path
 
 from pftools.errors import InputError
 from pftools.inputs.files import read_text, reading
+from pftools.inputs.locations import (
+    is_there,
+)
 from pftools.inputs.problems import Problems, listing
 
 PLAUSIBLE_TR = (0.05, 10.0)
@@ -77,7 +80,7 @@ def _own_sidecar(scan: Path) -> Path:
 
 
 def _sidecar_tr(sidecar: Path) -> float | None:
-    if not (sidecar.exists() or sidecar.is_symlink()):
+    if not is_there(sidecar):
         return None
     with reading(sidecar, "a JSON sidecar", TypeError, AttributeError, RecursionError):
         tr = json.loads(read_text(sidecar)).get("RepetitionTime")

@@ -12,13 +12,13 @@ from typing import Any
 from zipfile import BadZipFile
 
 from pftools.errors import InputError
-from pftools.inputs.files import MAX_TEXT_BYTES, read_text, reading
+from pftools.inputs.files import MAX_TEXT_BYTES, local_file, read_text, reading
 from pftools.inputs.problems import listing
 
 DELIMITERS = "\t;,|"
 SAMPLE_ROWS = 200
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
-_UNREAD_FORMATS = {".xls", ".ods", ".numbers", ".json", ".gz", ".zip"}
+_UNREAD_FORMATS = {".xls", ".ods", ".numbers", ".json", ".zip"}
 
 # A cell of a corpus is a whole document, and the module's own limit is 128 kB.
 csv.field_size_limit(MAX_TEXT_BYTES)
@@ -48,7 +48,7 @@ def _parquet_rows(path: Path) -> list[Row]:
     from pyarrow import ArrowException, parquet
 
     with reading(path, "a Parquet table", ArrowException):
-        return _record_rows(dict(enumerate(parquet.read_table(path).to_pylist(), 1)))
+        return _record_rows(dict(enumerate(parquet.read_table(local_file(path)).to_pylist(), 1)))
 
 
 def _json_rows(path: Path) -> list[Row]:
@@ -73,7 +73,12 @@ def _sheet_rows(path: Path) -> list[Row]:
 
     with reading(path, "a workbook", BadZipFile, KeyError):
         book = pd.read_excel(
-            path, sheet_name=None, header=None, dtype=str, na_filter=False, engine="openpyxl"
+            local_file(path),
+            sheet_name=None,
+            header=None,
+            dtype=str,
+            na_filter=False,
+            engine="openpyxl",
         )
     sheets = {name: sheet for name, sheet in book.items() if not sheet.empty}
     if len(sheets) != 1:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from pftools.errors import InputError
 from pftools.inputs.files import plain_text
+from pftools.inputs.locations import as_path
 from pftools.inputs.problems import listing
 from pftools.inputs.words.textgrid import Interval, read_textgrid
 from pftools.inputs.words.timings import read_word_json, read_word_table
@@ -31,7 +32,7 @@ def read_words(
     none of them called `word` or `words`. Words that the aligner missed share the time between
     their neighbours. `punctuation` restores the marks that Gentle's JSON keeps apart.
     """
-    path = Path(path)
+    path = as_path(path)
     intervals = _read_intervals(path, tier, punctuation)
     labels = [" ".join(_CONTROL_CHARACTERS.sub("", label).split()) for label, _, _ in intervals]
     rows = [
