@@ -6,6 +6,7 @@ import pandas as pd
 import yaml
 
 from pftools import __version__
+from pftools.inputs.locations import is_url
 from pftools.language.settings import TrainingSettings
 from pftools.language.training import TrainingRecord
 
@@ -18,7 +19,7 @@ def model_card(
     record: TrainingRecord,
 ) -> str:
     """Markdown. Users' labels stand only in a YAML block, where they stay text."""
-    local = Path(base).is_dir()
+    local = is_url(base) or Path(base).is_dir()
     header = {"library_name": "transformers", "tags": ["pftools", "feature-extraction"]}
     counts = documents.groupby(["target", "label", "part"]).size()
     classes: dict[str, dict] = {"positive": {}, "negative": {}}

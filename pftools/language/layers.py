@@ -40,9 +40,8 @@ class LayerReader:
         self.model, self.name, self.device = model, name, device
         self.precision = precision or fastest_precision(device)
         self.depth: int = model.config.num_hidden_layers
-        stacks = (each for each in model.modules() if isinstance(each, nn.ModuleList))
-        self._stack = [stack for stack in stacks if len(stack) == self.depth][-1:]
-        _use_faster_modules(model, device.type == "cpu" and self.precision == torch.float32)
+        self._stack = layer_stack(model)
+        use_faster_modules(model, device.type == "cpu" and self.precision == torch.float32)
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
@@ -72,7 +71,7 @@ class LayerReader:
                 raise _DeepEnough
 
         hooks = [
-            self._stack[0][layer].register_forward_pre_hook(partial(keep, layer), with_kwargs=True)
+            self._stack[layer].register_forward_pre_hook(partial(keep, layer), with_kwargs=True)
             for layer in layers
             if layer < self.depth
         ]
@@ -84,6 +83,13 @@ class LayerReader:
             for hook in hooks:
                 hook.remove()
         return states
+
+
+def layer_stack(model: Any) -> list[nn.Module]:
+    """The model's blocks in order; none if it keeps no plain list of them."""
+    stacks = (each for each in model.modules() if isinstance(each, nn.ModuleList))
+    whole = [stack for stack in stacks if len(stack) == model.config.num_hidden_layers]
+    return list(whole[-1]) if whole else []
 
 
 class _NumPyLinear(nn.Module):
@@ -113,7 +119,7 @@ class _NumPyLinear(nn.Module):
         return torch.from_numpy(product).view(*x.shape[:-1], -1)
 
 
-def _use_faster_modules(model: nn.Module, with_numpy: bool) -> None:
+def use_faster_modules(model: nn.Module, with_numpy: bool) -> None:
     for parent in list(model.modules()):
         for name, child in parent.named_children():
             if type(child) is NewGELUActivation:  # the same function, in one pass instead of eight

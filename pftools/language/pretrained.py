@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 from safetensors import SafetensorError
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoModel, AutoModelForCausalLM, AutoTokenizer
 from transformers.utils import logging as transformers_logging
 
 from pftools.errors import InputError
@@ -16,12 +16,19 @@ from pftools.language.hub import model_folder
 
 
 class Pretrained:
-    """An encoder in float32 with dropout off, and its tokenizer."""
+    """An encoder in float32 with dropout off, and its tokenizer. With `head` it predicts tokens."""
 
-    def __init__(self, name_or_folder: str | Path, device: torch.device) -> None:
+    def __init__(
+        self, name_or_folder: str | Path, device: torch.device, head: bool = False
+    ) -> None:
         self.name = str(name_or_folder)
         self.device = device
-        self.model, self.tokenizer = _load(self.name)
+        family = AutoModelForCausalLM if head else AutoModel
+        self.model, self.tokenizer = load_model(self.name, family)
+        if self.model.config.is_encoder_decoder:
+            raise InputError(
+                f"The model '{self.name}' is an encoder-decoder. Use one such as BERT or GPT-2."
+            )
         self.model.to(device).eval()
         special = self.tokenizer("a", return_special_tokens_mask=True)
         own = np.flatnonzero(np.logical_not(special["special_tokens_mask"]))
@@ -31,6 +38,12 @@ class Pretrained:
     @property
     def special_tokens(self) -> int:
         return len(self.opening) + len(self.closing)
+
+    @property
+    def causal_opening(self) -> list[int]:
+        """A causal model's first position holds huge values, whatever the token."""
+        start = self.tokenizer.bos_token_id
+        return self.opening or ([] if start is None else [start])
 
     @property
     def longest_input(self) -> int:
@@ -63,26 +76,27 @@ class Pretrained:
             self.tokenizer.save_pretrained(folder)
 
 
-def _load(name: str) -> tuple[Any, Any]:
+def load_model(
+    name: str, family: Any = AutoModel, dtype: torch.dtype = torch.float32
+) -> tuple[Any, Any]:
+    """A model of one of transformers' `Auto` classes, and its tokenizer."""
     folder = model_folder(name)
     try:
         with quietly():
             tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-            model, loading = AutoModel.from_pretrained(
+            model, loading = family.from_pretrained(
                 folder,
                 trust_remote_code=False,
                 use_safetensors=True,
-                dtype=torch.float32,
+                dtype=dtype,
                 output_loading_info=True,
             )
     except (OSError, ValueError, KeyError, RuntimeError, SafetensorError) as error:
         reason = str(error).strip().partition("\n")[0]
         raise InputError(
-            f"The model '{name}' could not be loaded ({reason}). It must be a complete encoder "
+            f"The model '{name}' could not be loaded ({reason}). It must be a complete model "
             "that transformers knows; code that comes with a model is never run."
         ) from error
-    if model.config.is_encoder_decoder:
-        raise InputError(f"The model '{name}' is an encoder-decoder. Use an encoder such as BERT.")
     # transformers fills absent weights with noise. Only the pooler, which is not used, may be.
     if absent := sorted(key for key in loading["missing_keys"] if "pooler" not in key):
         raise InputError(

@@ -39,10 +39,8 @@ class WordReader:
             self.is_causal = self._ignores_later_tokens()
             self.layers = LayerReader(self.pretrained.model, str(model), self.device, precision)
         self.opening, self.closing = self.pretrained.opening, self.pretrained.closing
-        start = self.pretrained.tokenizer.bos_token_id
         if self.is_causal:
-            # A causal model's first position holds huge values, whatever the token.
-            self.opening, self.closing = self.opening or ([] if start is None else [start]), []
+            self.opening, self.closing = self.pretrained.causal_opening, []
 
     def states(
         self, words: Sequence[str], layers: Sequence[int], context: int | None = None
@@ -65,7 +63,7 @@ class WordReader:
         context = context or (CAUSAL_CONTEXT if self.is_causal else MASKED_CONTEXT)
         room = self.pretrained.longest_input - len(self.opening) - len(self.closing)
         room = min(room, 2**20)  # a model without a limit states an enormous one
-        pieces = [own[-(room // 2) :] for own in self._tokens_by_word(words)]
+        pieces = [own[-(room // 2) :] for own in tokens_by_word(self.pretrained, words)]
         tokens = [token for own in pieces for token in own]
         edges = np.cumsum([0, *map(len, pieces)])
         done = 0
@@ -81,15 +79,6 @@ class WordReader:
             last = edges[done + 1 : stop + 1] - 1 - edges[first] + len(self.opening)
             yield Window(torch.tensor(read), range(done, stop), last)
             done = int(stop)
-
-    def _tokens_by_word(self, words: Sequence[str]) -> list[list[int]]:
-        encoded = self.pretrained.tokenize([" ".join(words)], offsets=True)
-        word_ends = np.cumsum([len(word) + 1 for word in words]) - 1
-        owners = np.searchsorted(word_ends, [end for _, end in encoded["offset_mapping"][0]])
-        pieces: list[list[int]] = [[] for _ in words]
-        for owner, token in zip(owners, encoded["input_ids"][0], strict=True):
-            pieces[owner].append(token)
-        return [own or [self.pretrained.tokenizer.unk_token_id or 0] for own in pieces]
 
     def _read(self, windows: Sequence[Window], layers: Sequence[int]) -> np.ndarray:
         tokens = [window.tokens for window in windows]
@@ -108,3 +97,13 @@ class WordReader:
         tokens = torch.tensor([[5, 6, 7, 8], [5, 6, 9, 10]], device=self.device)
         one, other = self.pretrained.model(input_ids=tokens).last_hidden_state[:, :2]
         return bool((one - other).abs().max() <= 1e-5 * one.abs().max())
+
+
+def tokens_by_word(pretrained: Pretrained, words: Sequence[str]) -> list[list[int]]:
+    encoded = pretrained.tokenize([" ".join(words)], offsets=True)
+    word_ends = np.cumsum([len(word) + 1 for word in words]) - 1
+    owners = np.searchsorted(word_ends, [end for _, end in encoded["offset_mapping"][0]])
+    pieces: list[list[int]] = [[] for _ in words]
+    for owner, token in zip(owners, encoded["input_ids"][0], strict=True):
+        pieces[owner].append(token)
+    return [own or [pretrained.tokenizer.unk_token_id or 0] for own in pieces]

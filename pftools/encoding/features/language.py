@@ -10,7 +10,7 @@ from pftools.encoding.features.base import Events, FileDigest, LayeredSpace, loa
 from pftools.encoding.options import ModelName
 from pftools.encoding.stories import Recording, Story
 from pftools.inputs.words.segmenting import join_clitics
-from pftools.language.hub import check_model, model_config, model_identity
+from pftools.language.hub import check_model, model_config, model_folder, model_identity
 
 
 class Language(LayeredSpace):
@@ -21,6 +21,10 @@ class Language(LayeredSpace):
     def check(self, recordings: Sequence[Recording]) -> None:
         check_model(self.model)
         self.check_depth(self.model, model_config(self.model, download=False))
+
+    def fetch(self) -> list[str]:
+        model_folder(self.model)
+        return [self.model]
 
     def identity(self) -> str:
         return model_identity(self.model)

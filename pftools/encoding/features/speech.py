@@ -17,7 +17,11 @@ from pftools.encoding.features.base import (
 )
 from pftools.encoding.options import ModelName
 from pftools.encoding.stories import Recording, Story
-from pftools.language.speech_hub import local_speech_config, speech_model_identity
+from pftools.language.speech_hub import (
+    local_speech_config,
+    speech_model_folder,
+    speech_model_identity,
+)
 
 
 class Speech(LayeredSpace):
@@ -29,6 +33,10 @@ class Speech(LayeredSpace):
     def check(self, recordings: Sequence[Recording]) -> None:
         self.check_depth(self.model, local_speech_config(self.model))
         check_stories(recordings, check_audio)
+
+    def fetch(self) -> list[str]:
+        speech_model_folder(self.model)
+        return [self.model]
 
     def identity(self) -> str:
         return speech_model_identity(self.model)
