@@ -1,22 +1,32 @@
 """The command line's entry point."""
 
+import signal
 import sys
 from importlib import import_module
 from pkgutil import iter_modules
 
 from cyclopts import CycloptsError
 
-from pftools.errors import InputError, StoreError
+from pftools.errors import InputError
 from pftools_flows import commands
+from pftools_flows.faults import is_passing
+from pftools_flows.lifetime import Terminated, unwind_on_sigterm
 
 
 def main() -> None:
     for module in iter_modules(commands.__path__):
         import_module(f"{commands.__name__}.{module.name}")
+    unwind_on_sigterm()
+    commands.app.suppress_keyboard_interrupt = False
     try:
         commands.app(exit_on_error=False)
     except CycloptsError:  # cyclopts has printed it
         sys.exit(2)
-    except (InputError, StoreError) as error:
+    except KeyboardInterrupt as stop:
+        print("Stopped. Finished stages are kept; run it again to resume.", file=sys.stderr)
+        sys.exit(128 + (signal.SIGTERM if isinstance(stop, Terminated) else signal.SIGINT))
+    except Exception as error:
+        if not (isinstance(error, InputError | OSError) or is_passing(error)):
+            raise
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -2,33 +2,27 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from functools import partial
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from prefect import flow, get_run_logger, task
-from prefect.artifacts import create_progress_artifact, update_progress_artifact
-from prefect.cache_policies import NO_CACHE
+from prefect import get_run_logger
 
 from pftools.compute.fanout import Execution
-from pftools.compute.placement import whole_device
-from pftools.compute.tasks import current_client
-from pftools.progress import Progress
+from pftools.errors import DamagedStage
+from pftools.progress import Progress, silent
 from pftools.store.stages import Cache, Jobs, Stage, Stored, ensure_all
-from pftools_flows.display import show_warning, stage_row
+from pftools_flows import artifacts, display
+from pftools_flows.orchestration import name_run, planned, stage_task, study_flow
+from pftools_flows.relay import RelayedProgress, relay_to
 from pftools_flows.settings import read_settings
 from pftools_flows.study.fields import Study
 
-# The stage cache decides what runs again, so Prefect's own stays off.
-stage_task = task(cache_policy=NO_CACHE, persist_result=False)
+if TYPE_CHECKING:
+    from pftools_flows.cluster.workers import Workers
 
-_ARTIFACT_INTERVAL = 5.0  # seconds
-
-
-def study_flow(name: str) -> Callable[[Callable[..., str]], Any]:
-    """Make a flow of a function that takes `study_file` and returns the output folder."""
-    return flow(name=name)
+__all__ = ["Run", "planned", "stage_task", "study_flow"]
 
 
 class Run(ExitStack):
@@ -39,10 +33,24 @@ class Run(ExitStack):
         self.finished: list[Stored] = []  # so far, for the report of a run that fails
         self.timings: dict[str, float | None] = {}  # seconds by title; None if it was cached
         self.settings = read_settings()
-        if self.settings.statistics_device != "cpu" and not self.settings.scheduler:
+        self._during_stage = ExitStack()
+        name_run(study.name)
+        if self.settings.statistics_device != "cpu" and self.settings.is_local:
             from pftools.compute.devices import choose_device
 
             choose_device(self.settings.statistics_device)  # refuse it now, not after training
+
+    def __exit__(self, *raised: Any) -> bool:
+        super().__exit__(*raised)
+        error = raised[1]
+        if isinstance(error, Exception) and not isinstance(error, DamagedStage):
+            from pftools_flows.publishing import publish_unfinished
+
+            if report := publish_unfinished(self, error):
+                display.show_note(f"What finished is kept, and reported in {report}")
+            with suppress(Exception):  # the cause may be that the server is away
+                artifacts.show_failure(self.study.name, error, report)
+        return False
 
     def stage(
         self, title: str, stage: Stage, build: Callable[[Path, Progress], dict[str, Any] | None]
@@ -60,7 +68,7 @@ class Run(ExitStack):
         """Many small stages; the workers build those that the cache lacks."""
 
         def build(missing: Jobs, progress: Progress) -> dict[str, Stored]:
-            self._need_cluster()
+            self._workers.for_blocks()
             return ensure_all(missing, progress)
 
         return self._complete(title, jobs, build)
@@ -69,47 +77,54 @@ class Run(ExitStack):
         """Stages that each fill a GPU or a machine. Their builders take `progress`."""
 
         def build(missing: Jobs, progress: Progress) -> dict[str, Stored]:
-            if self._has_other_devices():
-                return ensure_all(missing, progress, **whole_device(current_client()))
-            whole = Execution(progress=progress)
-            return {
-                name: stage.ensure(
-                    partial(builder, progress=whole.share(at, len(missing)).progress)
-                )
-                for at, (name, (stage, builder)) in enumerate(missing.items())
-            }
+            watched = _with_progress(missing, progress)
+            if (devices := self._workers.for_devices()) is None:
+                return {name: stage.ensure(builder) for name, (stage, builder) in watched.items()}
+            client, placement = devices
+            with client.as_current():
+                return ensure_all(watched, silent, **placement)
 
         return self._complete(title, jobs, build)
 
+    def fanned_out(self, progress: Progress) -> Execution:
+        """For a builder that maps blocks over the cluster."""
+        client = self._workers.for_blocks(self.settings.statistics_device)
+        self._during_stage.enter_context(client.as_current())
+        return Execution(device=self.settings.statistics_device, progress=progress)
+
+    def live_text(self, label: str) -> Callable[[str], None]:
+        """Takes words as they settle, here or on a worker, and shows them in the terminal."""
+        return relay_to(partial(display.show_text, label))
+
+    def note(self, message: str) -> None:
+        get_run_logger().info("%s", message)
+        display.show_note(message)
+
     def warn(self, message: str) -> None:
         get_run_logger().warning("%s", message)
-        show_warning(message)
-
-    def fanned_out(self, progress: Progress) -> Execution:
-        self._need_cluster()
-        return Execution(device=self.settings.statistics_device, progress=progress)
+        display.show_warning(message)
 
     def report_cached(self, title: str) -> None:
         self.timings.setdefault(title, None)
-        with stage_row(title, "cached"):
+        with display.stage_row(title, "cached"):
             get_run_logger().info("%s: cached.", title)
 
     @contextmanager
     def reporting(self, title: str) -> Iterator[Progress]:
         """Progress for the terminal and for the Prefect UI."""
-        started = reported = time.monotonic()
-        artifact: Any = create_progress_artifact(0)
+        started = time.monotonic()
+        with (
+            display.stage_row(title) as in_terminal,
+            artifacts.progress_artifact(self.study.name, title) as in_ui,
+            self._during_stage,
+        ):
 
-        def progress(done: float, total: float) -> None:
-            nonlocal reported
-            show(done, total)
-            if time.monotonic() - reported > _ARTIFACT_INTERVAL:
-                reported = time.monotonic()
-                update_progress_artifact(artifact, 100 * done / total)
+            def progress(done: float, total: float) -> None:
+                if total:
+                    in_terminal(done, total)
+                    in_ui(done, total)
 
-        with stage_row(title) as show:
             yield progress
-        update_progress_artifact(artifact, 100)
         self.timings[title] = time.monotonic() - started
         get_run_logger().info("%s: computed in %.1f s.", title, self.timings[title])
 
@@ -125,22 +140,24 @@ class Run(ExitStack):
         self.finished += found.values()
         return {name: found[name] for name in jobs}
 
-    def _has_other_devices(self) -> bool:
-        """With one GPU or none, this process does as well as a worker, and can show progress."""
-        from pftools_flows.cluster import add_gpu_workers, visible_gpus
+    @cached_property
+    def _workers(self) -> "Workers":
+        """Made at first need, so that a run with nothing to compute imports and starts no Dask."""
+        from pftools_flows.cluster.workers import Workers
 
-        if self.settings.scheduler:
-            self._need_cluster()
-            return True
-        if self.settings.device or len(gpus := visible_gpus()) < 2:
-            return False
-        self._need_cluster()
-        add_gpu_workers(current_client(), gpus)
-        return True
+        show = partial(artifacts.show_dashboard, self.study.name)
+        return self.enter_context(Workers(self.settings, self.cache.root, self.note, show))
 
-    def _need_cluster(self) -> None:
-        """Start it at first need, so that a run with nothing to compute starts none."""
-        if current_client() is None:
-            from pftools_flows.cluster import connect
 
-            self.enter_context(connect(self.settings))
+def _with_progress(jobs: Jobs, progress: Progress) -> Jobs:
+    """Each builder reports its own share, from wherever it runs."""
+    shares = dict.fromkeys(jobs, 0.0)
+
+    def update(name: str, share: float) -> None:
+        shares[name] = share
+        progress(sum(shares.values()), len(shares))
+
+    return {
+        name: (stage, partial(builder, progress=RelayedProgress(relay_to(partial(update, name)))))
+        for name, (stage, builder) in jobs.items()
+    }

@@ -1,4 +1,4 @@
-"""Running a study on this machine."""
+"""Running a study now."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -29,7 +29,7 @@ def demo(folder: Path = Path("demo"), /, *, kind: str = "perspective", seed: int
 
 
 @app.command
-def run(study: Path, /) -> None:
+def run(study: str, /) -> None:
     """Run a study, or resume it. Stages whose inputs are unchanged are not computed again.
 
     Parameters
@@ -37,31 +37,52 @@ def run(study: Path, /) -> None:
     study
         The study file.
     """
-    from pftools_flows.study import kind_of, load_study
 
-    loaded = load_study(study)
-    kind = kind_of(loaded.kind)
-    kind.load("plan")(loaded)  # refuse bad input before Prefect's slow start
-    run_locally(lambda: kind.load("flow")(str(study.absolute())))
+    def prepare() -> Callable[[], str]:
+        from pftools_flows.plans import keep_plan
+        from pftools_flows.study import kind_of
+
+        loaded = keep_plan(study).study
+        flow = kind_of(loaded.kind).load("flow")
+        return lambda: flow(str(loaded.source))
+
+    _run_when_ready(prepare)
+
+
+@app.command
+def fetch(study: str, /) -> None:
+    """Download a study's models, for compute nodes that are offline. Atlases come with pftools.
+
+    Parameters
+    ----------
+    study
+        The study file.
+    """
+    from pftools_flows.fetching import fetch_all
+    from pftools_flows.study import load_study
+
+    for name in dict.fromkeys(fetch_all(load_study(study))):
+        console.print(f"At hand: {name}")
+    console.print("The study needs no further download.")
 
 
 def run_locally(start: Callable[[], str]) -> None:
-    from pftools.report.publish import summarise
-    from pftools.store.results import open_results
-    from pftools_flows.display import terminal_display
-    from pftools_flows.server import private_server
+    """Run a flow that returns its output folder, with the terminal display."""
+    _run_when_ready(lambda: start)
+
+
+def _run_when_ready(prepare: Callable[[], Callable[[], str]]) -> None:
+    """`prepare` checks the input and imports the flow, while Prefect's server starts."""
+    from pftools_flows.server import server_for_run
     from pftools_flows.settings import read_settings
 
-    with private_server(read_settings().home), terminal_display(console):
-        output = Path(start())
-    results = open_results(output)
-    findings = summarise(results)
-    origin = " (synthetic data)" if results.attrs["synthetic"] else ""
-    for title, lines in (
-        (f"Findings{origin}", findings.statements),
-        ("Cautions", findings.cautions),
-    ):
-        if lines:
-            console.print(f"\n{title}", style="bold")
-            console.print("\n".join(f"- {line}" for line in lines))
-    console.print(f"\nReport:  {output / 'report.html'}\nResults: {output}")
+    with server_for_run(read_settings()) as server:
+        from pftools.report.overview import read_overview
+        from pftools_flows.display import print_statements, terminal_display
+
+        start = prepare()
+        server.wait()
+        with terminal_display(console):
+            output = start()
+    print_statements(console, read_overview(output))
+    console.print(f"\nReport:  {output}/report.html\nResults: {output}")

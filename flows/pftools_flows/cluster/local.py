@@ -1,4 +1,4 @@
-"""The Dask cluster of a run."""
+"""A cluster on this machine's cores and GPUs."""
 
 import logging
 import os
@@ -8,18 +8,15 @@ from contextlib import contextmanager
 
 import dask
 from dask.system import CPU_COUNT
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, WorkerPlugin
 from distributed.system import MEMORY_LIMIT
 
 from pftools.compute.placement import GPU
-from pftools.errors import InputError
+from pftools_flows.cluster.dashboard import GUARDED, GUARDED_OPTIONS
 from pftools_flows.settings import Settings
 
 _WORKER_MEMORY = 2 * 2**30
-_LOCAL_CONFIG = {
-    # The scheduler and the workers serve HTTP even without a dashboard.
-    "distributed.scheduler.http.routes": [],
-    "distributed.worker.http.routes": [],
+_CONFIG = GUARDED | {
     "distributed.worker.profile.enabled": False,
     "distributed.admin.tick.interval": "500ms",
     # Dask's own setting returns every temporary array to the system, at a page fault per 4 kB.
@@ -28,46 +25,38 @@ _LOCAL_CONFIG = {
 }
 
 
+class _IgnoreCtrlC(WorkerPlugin):
+    """The run closes its workers itself; otherwise each prints a traceback."""
+
+    def setup(self, worker: object) -> None:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
 @contextmanager
-def connect(settings: Settings) -> Iterator[Client]:
-    """A client of the operator's scheduler, or of a local cluster that ends with the block."""
-    if settings.scheduler:
-        try:
-            client = Client(settings.scheduler)
-        except (OSError, ValueError) as error:
-            raise InputError(f"PFTOOLS_SCHEDULER: {error}. Check it, or unset it.") from None
-        with client:
-            yield client
-        return
+def local_cluster(settings: Settings) -> Iterator[LocalCluster]:
+    limit = settings.worker_memory_gb and int(settings.worker_memory_gb * 10**9)
+    fitting = max(1, min(CPU_COUNT, MEMORY_LIMIT // (limit or _WORKER_MEMORY)))
     environment = dict(os.environ)
     try:
         with (
-            dask.config.set(_LOCAL_CONFIG),
+            dask.config.set(_CONFIG),
             LocalCluster(
-                n_workers=settings.workers
-                or max(1, min(CPU_COUNT, MEMORY_LIMIT // _WORKER_MEMORY)),
+                n_workers=settings.workers or fitting,
                 threads_per_worker=1,
-                memory_limit=None,
+                memory_limit=limit,
                 host="127.0.0.1",
-                dashboard_address="127.0.0.1:0",
-                scheduler_kwargs={"dashboard": False},
+                scheduler_kwargs=dict(GUARDED_OPTIONS),
                 security=True,  # loopback is open to every other user of a shared machine
                 silence_logs=logging.CRITICAL,
+                plugins=[_IgnoreCtrlC()],
             ) as cluster,
-            Client(cluster) as client,
         ):
-            client.run(_ignore_ctrl_c)
-            yield client
+            yield cluster
     finally:
         # The cluster leaves its workers' limit of one thread in our own environment.
         for name in os.environ.keys() - environment.keys():
             del os.environ[name]
         os.environ.update(environment)
-
-
-def _ignore_ctrl_c() -> None:
-    """The run closes its workers itself; otherwise each prints a traceback."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def visible_gpus() -> list[str]:
