@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.commands import pftools_command, shared_home, shared_ui, start_pftools  # noqa: F401
+
 os.environ.update(PREFECT_SERVER_ANALYTICS_ENABLED="false", DO_NOT_TRACK="1")
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # a test may import torch before pftools
 
