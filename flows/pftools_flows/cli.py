@@ -9,7 +9,6 @@ from cyclopts import CycloptsError
 
 from pftools.errors import InputError
 from pftools_flows import commands
-from pftools_flows.faults import is_passing
 from pftools_flows.lifetime import Terminated, unwind_on_sigterm
 
 
@@ -26,7 +25,9 @@ def main() -> None:
         print("Stopped. Finished stages are kept; run it again to resume.", file=sys.stderr)
         sys.exit(128 + (signal.SIGTERM if isinstance(stop, Terminated) else signal.SIGINT))
     except Exception as error:
-        if not (isinstance(error, InputError | OSError) or is_passing(error)):
+        from pftools_flows.faults import wording
+
+        if (message := wording(error)) is None:
             raise
-        print(f"Error: {error}", file=sys.stderr)
+        print(f"Error: {message}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)

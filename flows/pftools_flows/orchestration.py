@@ -12,6 +12,7 @@ from prefect.runtime import flow_run, task_run
 
 from pftools.errors import DamagedStage
 from pftools.report.overview import read_overview
+from pftools.store.objects import patiently
 from pftools_flows.artifacts import show_results
 from pftools_flows.credentials import load_secrets
 from pftools_flows.display import show_warning
@@ -20,7 +21,7 @@ from pftools_flows.lifetime import end_with_serving_command
 from pftools_flows.plans import take_plan
 from pftools_flows.settings import read_settings
 
-_MOST_REPAIRS = 3
+_MOST_REPAIRS = 20  # each pass may come upon one more
 
 
 def _task_name() -> str:
@@ -51,7 +52,8 @@ def study_flow(name: str) -> Callable[[Callable[..., str]], Any]:
             end_with_serving_command()
             load_secrets(read_settings().secrets)
             output = _mending_damage(lambda: function(*arguments, **options))
-            show_results(str(flow_run.name), read_overview(output), f"{output}/report.html")
+            overview = patiently(lambda: read_overview(output))
+            show_results(str(flow_run.name), overview, f"{output}/report.html")
             return output
 
         return flow(as_service, name=name, flow_run_name=_name_from_file)

@@ -12,7 +12,11 @@ from prefect import get_run_logger
 from pftools.compute.fanout import Execution
 from pftools.errors import DamagedStage
 from pftools.progress import Progress, silent
-from pftools.store.stages import Cache, Jobs, Stage, Stored, ensure_all
+from pftools.store.objects import patiently
+from pftools.store.reasons import explain
+from pftools.store.stages import Jobs, Stage, Stored, ensure_all
+from pftools.store.tallies import TallyShelf
+from pftools.store.usage import using_cache
 from pftools_flows import artifacts, display
 from pftools_flows.orchestration import name_run, planned, stage_task, study_flow
 from pftools_flows.relay import RelayedProgress, relay_to
@@ -29,9 +33,9 @@ class Run(ExitStack):
     def __init__(self, study: Study) -> None:
         super().__init__()
         self.study = study
-        self.cache = Cache(study.cache)
         self.finished: list[Stored] = []  # so far, for the report of a run that fails
         self.timings: dict[str, float | None] = {}  # seconds by title; None if it was cached
+        self.reasons: dict[str, str] = {}  # why each step ran, by title
         self.settings = read_settings()
         self._during_stage = ExitStack()
         name_run(study.name)
@@ -39,6 +43,7 @@ class Run(ExitStack):
             from pftools.compute.devices import choose_device
 
             choose_device(self.settings.statistics_device)  # refuse it now, not after training
+        self.cache = patiently(lambda: self.enter_context(using_cache(study.cache, study.output)))
 
     def __exit__(self, *raised: Any) -> bool:
         super().__exit__(*raised)
@@ -56,13 +61,11 @@ class Run(ExitStack):
         self, title: str, stage: Stage, build: Callable[[Path, Progress], dict[str, Any] | None]
     ) -> Stored:
         """The finished stage, built here unless the cache has it."""
-        if found := stage.find():
-            self.report_cached(title)
-        else:
-            with self.reporting(title) as progress:
-                found = stage.ensure(lambda folder: build(folder, progress))
-        self.finished.append(found)
-        return found
+
+        def build_here(_: Jobs, progress: Progress) -> dict[str, Stored]:
+            return {"": stage.ensure(lambda folder: build(folder, progress))}
+
+        return self._complete(title, {"": (stage, build)}, build_here)[""]
 
     def stages(self, title: str, jobs: Jobs) -> dict[str, Stored]:
         """Many small stages; the workers build those that the cache lacks."""
@@ -90,7 +93,8 @@ class Run(ExitStack):
         """For a builder that maps blocks over the cluster."""
         client = self._workers.for_blocks(self.settings.statistics_device)
         self._during_stage.enter_context(client.as_current())
-        return Execution(device=self.settings.statistics_device, progress=progress)
+        shelves = partial(TallyShelf.of, self.cache)
+        return Execution(device=self.settings.statistics_device, progress=progress, shelves=shelves)
 
     def live_text(self, label: str) -> Callable[[str], None]:
         """Takes words as they settle, here or on a worker, and shows them in the terminal."""
@@ -132,7 +136,14 @@ class Run(ExitStack):
         self, title: str, jobs: Jobs, build: Callable[[Jobs, Progress], dict[str, Stored]]
     ) -> dict[str, Stored]:
         found = {name: stored for name, (stage, _) in jobs.items() if (stored := stage.find())}
-        if missing := {name: job for name, job in jobs.items() if name not in found}:
+        missing = {name: job for name, job in jobs.items() if name not in found}
+        stages = {name: stage for name, (stage, _) in jobs.items()}
+        reason = explain(self.cache, self.study.output, title, stages, missing)
+        if missing:
+            self.reasons[title] = reason
+            # On a first run, the terminal would say the same of every stage.
+            say = get_run_logger().info if reason == "new" else self.note
+            say(f"{title}: runs because: {reason}.")
             with self.reporting(title) as progress:
                 found |= build(missing, progress)
         else:

@@ -8,19 +8,19 @@ from typing import Any
 
 from pftools import __version__
 from pftools.inputs.problems import ProblemList, listing
+from pftools.store import objects
 
 
 def check_workers(client: Any, workers: Collection[str], cache: Any) -> None:
     """A worker must have this version, and see the very cache that this process sees."""
     marker = cache / f".probe-{uuid.uuid4().hex}"
-    cache.mkdir(parents=True, exist_ok=True)
-    marker.write_text("run")
+    objects.write(marker, b"run")
     try:
         probe = _probe(__version__, tuple(sys.version_info[:2]), str(marker))
         answers = client.run(probe, workers=list(workers), on_error="return")
     finally:
         with suppress(OSError):
-            marker.unlink()
+            objects.remove(marker)
     faulty: dict[str, list[str]] = {}
     for worker, answer in answers.items():
         if answer and not isinstance(answer, OSError):  # one that has just left does no harm
@@ -46,10 +46,10 @@ def _probe(version: str, python: tuple, marker: str) -> Callable[[], str]:
             return f"has pftools {own}, and this run has {version}. Install the same."
         cache = marker.rpartition("/")[0]
         try:
-            from upath import UPath
+            from pftools.inputs.locations import as_path
+            from pftools.store.objects import read, write
 
-            UPath(marker).read_text()
-            UPath(marker).write_text("worker")
+            write(as_path(marker), read(as_path(marker)))
         except Exception as error:  # each file system has its own
             return (
                 f"cannot read and write the cache {cache} ({type(error).__name__}). Give it the"

@@ -76,10 +76,15 @@ def _run_when_ready(prepare: Callable[[], Callable[[], str]]) -> None:
     from pftools_flows.server import server_for_run
     from pftools_flows.settings import read_settings
 
-    with server_for_run(read_settings()) as server:
+    settings = read_settings()
+    with server_for_run(settings) as server:
         from pftools.report.overview import read_overview
+        from pftools_flows.credentials import load_secrets
         from pftools_flows.display import print_statements, terminal_display
 
+        if settings.secrets:  # the inputs may need them
+            server.wait()
+            load_secrets(settings.secrets)
         start = prepare()
         server.wait()
         with terminal_display(console):

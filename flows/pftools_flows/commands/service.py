@@ -48,12 +48,17 @@ def serve(
     port
         Where the UI listens, unless one is running already.
     """
+    from pftools_flows.credentials import load_secrets
     from pftools_flows.serving import check_schedule, serve_study
     from pftools_flows.settings import read_settings
     from pftools_flows.study import load_study
 
-    loaded, next_run = load_study(study), check_schedule(cron, timezone)
-    with _ui_shown(read_settings(), port):
+    settings, next_run = read_settings(), check_schedule(cron, timezone)
+    if not settings.secrets:  # refuse it before a server starts, unless reading it may need one
+        load_study(study)
+    with _ui_shown(settings, port):
+        load_secrets(settings.secrets)
+        loaded = load_study(study)
         when = f"The next run is at {next_run:%Y-%m-%d %H:%M %Z}. " if next_run else ""
         ready = f"Serving {loaded.name}. {when}Start one under Deployments. Ctrl-C ends this."
         serve_study(loaded, cron, timezone, lambda: console.print(ready))

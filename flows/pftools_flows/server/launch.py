@@ -1,5 +1,6 @@
 """Start a private Prefect server that cannot outlive this process."""
 
+import functools
 import secrets
 import socket
 import subprocess
@@ -41,6 +42,7 @@ def launched(
             start_new_session=True,  # it must survive Ctrl-C, to record the interruption
         )
 
+    @functools.cache
     def wait() -> None:
         assert process.stdout is not None
         if b"ready\n" not in process.stdout:
