@@ -143,12 +143,6 @@ def cluster_table(
     return table
 
 
-def cluster_members(significant: np.ndarray, peaks: np.ndarray, space: Space) -> np.ndarray:
-    """Flag the voxels of those clusters of `significant` that hold one of the `peaks`."""
-    numbers = geometry_of(space).components(significant)
-    return significant & np.isin(numbers, numbers[peaks])
-
-
 def _clusters(
     values: np.ndarray, p: np.ndarray, geometry: Geometry, alpha: float
 ) -> Iterator[dict[str, Any]]:

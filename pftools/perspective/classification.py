@@ -76,9 +76,10 @@ def contrast(
     seed: int,
     detrend: bool = True,
     execution: Execution = DEFAULT_EXECUTION,
+    kernel: type[Contrast] = Contrast,
 ) -> xr.Dataset:
     """The R² contrast of two groups. Unlike accuracy, it works when one model fits all better."""
     weights = listeners.segment_weights(segments)
     models = [[regressors(embedding, segments, weights) for embedding in one] for one in model_sets]
-    statistic = Contrast(listeners.as_groups(groups, detrend), weights, models, seed)
+    statistic = kernel(listeners.as_groups(groups, detrend), weights, models, seed)
     return corrected_maps("t", run_test(statistic, listeners, permutations, execution), listeners)

@@ -1,5 +1,7 @@
 """Where two groups' responses diverge when two models do."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -7,8 +9,10 @@ import xarray as xr
 from pftools.compute.fanout import Execution
 from pftools.errors import InputError
 from pftools.perspective.kernels.distance import DistanceAgainstLabels, DistanceAgainstPhases
+from pftools.perspective.kernels.series import Cohort
 from pftools.perspective.listeners import Listeners, as_listeners
 from pftools.perspective.maps import DEFAULT_EXECUTION, corrected_maps, per_segment, run_test
+from pftools.perspective.sums import sum_over_voxels
 
 
 def distance_correlation(
@@ -54,8 +58,19 @@ def distance_at_peak(listeners: Listeners, segments: pd.DataFrame, r: np.ndarray
     """Per segment, how far two groups' mean z-scores differ in the voxel with the highest `r`."""
     if np.isnan(r).all():
         return np.full(len(segments), np.nan)
-    peak = listeners.at_voxels(np.array([np.nanargmax(r)]))
+    return neural_distance(listeners, segments, np.array([np.nanargmax(r)]))
+
+
+def neural_distance(listeners: Listeners, segments: pd.DataFrame, voxels: np.ndarray) -> np.ndarray:
+    """Per segment, the absolute difference of two groups' mean z-scores, averaged over `voxels`."""
     cohort = listeners.as_groups(listeners.groups, detrend=True)
-    unit, present, _ = cohort.standardise(np.array(peak.arrays, dtype=float))
-    first, second = cohort.membership @ unit[:, 0] / (cohort.membership @ present)
-    return np.abs(listeners.segment_weights(segments) @ (first - second)) * listeners.volumes**0.5
+    summed = partial(_absolute_differences, cohort, listeners.segment_weights(segments))
+    total = sum_over_voxels(summed, listeners.at_voxels(voxels))
+    return total * listeners.volumes**0.5 / len(voxels)
+
+
+def _absolute_differences(cohort: Cohort, weights: np.ndarray, series: np.ndarray) -> np.ndarray:
+    unit, present, _ = cohort.standardise(series)
+    sums, sizes = np.tensordot(cohort.membership, unit, axes=1), cohort.membership @ present
+    first, second = sums / sizes[..., None]
+    return np.abs((first - second) @ weights.T).sum(axis=0)

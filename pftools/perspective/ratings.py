@@ -8,6 +8,7 @@ from pftools.errors import InputError
 from pftools.inference.pvalues import permutation_p, tie_floor
 from pftools.inference.surrogates import PHASES, phase_steps
 from pftools.inputs.ratings import MIN_RATED_SEGMENTS
+from pftools.perspective.lags import cross_correlation
 from pftools.perspective.listeners import segment_times
 from pftools.perspective.maps import numbered, per_segment
 
@@ -26,9 +27,10 @@ def ratings_correlation(
 
     Returns the plain `r`; `partial_r`, net of log duration and position, on which ratings and
     distances both depend; its `p` and `null_r` from phase surrogates of the ratings; the mean
-    `rating`; and `cronbach_alpha`. Distances of (segment, pair) give results per pair.
+    `rating` and its `cross_correlation`; and `cronbach_alpha`. Distances of (segment, pair) give
+    results per pair.
     """
-    onset, offset = segment_times(segments)
+    nuisance = _timing(segments)
     count, drawn = len(segments), numbered(permutations)
     scores = per_segment(ratings, segments, "ratings")
     distances = per_segment(model_distance, segments, "model_distance").T
@@ -42,7 +44,6 @@ def ratings_correlation(
     rating = ((scores - scores.mean(axis=0)) / scores.std(axis=0)).mean(axis=1)
     if rating.std() < 1e-9:
         raise InputError("The raters cancel each other. Check for a reversed scale.")
-    nuisance = np.column_stack([np.ones(count), np.log(offset - onset), np.arange(count)])
     probes = _unit_residuals(distances, nuisance)
     spectrum = np.fft.rfft(_unit_residuals(rating, nuisance))
 
@@ -59,6 +60,9 @@ def ratings_correlation(
             "p": ("pair", permutation_p((null >= tie_floor(observed)).sum(axis=1), permutations)),
             "null_r": (("pair", "permutation"), null.astype(np.float32)),
             "rating": ("segment", rating),
+            "cross_correlation": xr.concat(
+                [cross_correlation(distance, rating) for distance in distances], "pair"
+            ),
             "cronbach_alpha": cronbach_alpha(scores),
         },
         coords={"permutation": drawn},
@@ -72,6 +76,16 @@ def cronbach_alpha(scores: np.ndarray) -> float:
     if raters < 2:
         return np.nan
     return float(raters / (raters - 1) * (1 - scores.var(axis=0).sum() / scores.sum(axis=1).var()))
+
+
+def net_of_timing(series: np.ndarray, segments: pd.DataFrame) -> np.ndarray:
+    """(..., segment) series less what log duration and position explain, at unit norm."""
+    return _unit_residuals(series, _timing(segments))
+
+
+def _timing(segments: pd.DataFrame) -> np.ndarray:
+    onset, offset = segment_times(segments)
+    return np.column_stack([np.ones(len(onset)), np.log(offset - onset), np.arange(len(onset))])
 
 
 def _unit_residuals(series: np.ndarray, nuisance: np.ndarray) -> np.ndarray:

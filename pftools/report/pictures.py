@@ -5,7 +5,6 @@ import io
 import warnings
 from dataclasses import dataclass
 
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -22,6 +21,7 @@ class Picture:
     name: str  # of the exported file; if empty, the headings above it name it
     suffix: str
     file: bytes
+    figure: Figure
     rank: int = 0  # the highest, if above 0, stands for the whole study
 
     def thumbnail(self) -> bytes:
@@ -40,7 +40,7 @@ def picture(figure: Figure, caption: str, name: str = "", rank: int = 0) -> Pict
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         file, embedded = _raster(figure) if suffix == "png" else (_vector(figure),) * 2
     source = f"data:{_MEDIA[suffix]};base64,{base64.b64encode(embedded).decode()}"
-    return Picture(source, caption, figure.get_figwidth(), name, suffix, file, rank)
+    return Picture(source, caption, figure.get_figwidth(), name, suffix, file, figure, rank)
 
 
 def _vector(figure: Figure) -> bytes:
@@ -51,9 +51,12 @@ def _vector(figure: Figure) -> bytes:
 
 def _raster(figure: Figure) -> tuple[bytes, bytes]:
     """Lossless for print, and a tenth of that size for the page."""
-    figure.set_dpi(DPI)
-    pixels, size = FigureCanvasAgg(figure).print_to_buffer()
-    image = Image.frombytes("RGBA", size, pixels).convert("RGB")
+    raw = io.BytesIO()
+    figure.savefig(raw, format="rgba")
+    width = int(figure.get_figwidth() * DPI)
+    image = Image.frombytes("RGBA", (width, raw.tell() // 4 // width), raw.getvalue()).convert(
+        "RGB"
+    )
     exact, small = io.BytesIO(), io.BytesIO()
     image.save(exact, "png", dpi=(DPI, DPI), compress_level=1)
     image.save(small, "webp", quality=80, method=0)

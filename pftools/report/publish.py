@@ -6,7 +6,7 @@ Each kind of study has a folder here, with `findings.summarise(results)` and
 
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import xarray as xr
 
@@ -14,6 +14,9 @@ from pftools.errors import InputError
 from pftools.report.findings import Findings
 from pftools.report.overview import write_overview
 from pftools.report.tables import write_tsv
+
+if TYPE_CHECKING:
+    from pftools.report.page import Contents
 
 _KINDS = ("perspective", "encoding", "decoding")
 
@@ -30,22 +33,29 @@ def write_outputs(results: xr.DataTree, folder: Path) -> None:
     """Write `report.html`, `overview.json`, `figures/`, `maps/` and `tables/` into `folder`."""
     from pftools.report.maps import describe_dataset
     from pftools.report.methods import with_closing_sections
-    from pftools.report.rendering import export_figures, key_picture, render_page
+    from pftools.report.rendering import key_picture, named_pictures, render_page, write_figures
 
-    findings, tables, sections = summarise(results), {}, []
+    findings = summarise(results)
     for name in ("figures", "maps", "tables"):
         (folder / name).mkdir(parents=True, exist_ok=True)
-    for module in _modules(results, "sections"):
-        more_tables, more_sections = module.contents(results, folder / "maps")
-        tables |= more_tables
-        sections += more_sections
+    tables, sections = report_sections(results, folder / "maps")
+    sections = with_closing_sections(results.attrs, named_pictures(sections))
     describe_dataset(results.attrs, folder / "maps")
     for name, table in tables.items():
         write_tsv(table, folder / "tables" / f"{name}.tsv")
-    sections = export_figures(with_closing_sections(results.attrs, sections), folder / "figures")
+    write_figures(sections, folder / "figures")
     write_overview(folder, findings, results.attrs["synthetic"], tables, key_picture(sections))
     page = render_page(results.attrs, findings, sections)
     (folder / "report.html").write_text(page, encoding="utf-8")
+
+
+def report_sections(results: xr.DataTree, maps: Path) -> "Contents":
+    """The tables and the sections. The maps are written on the way."""
+    parts = [module.contents(results, maps) for module in _modules(results, "sections")]
+    return (
+        {name: table for tables, _ in parts for name, table in tables.items()},
+        [section for _, sections in parts for section in sections],
+    )
 
 
 def _modules(results: xr.DataTree, name: str) -> list[Any]:
@@ -53,5 +63,8 @@ def _modules(results: xr.DataTree, name: str) -> list[Any]:
     kind = results.attrs["kind"]
     if kind not in _KINDS:
         raise InputError(f"There is no report of the kind {kind!r}. Name the output of a study.")
-    folders = [kind, *(["questions"] if "questions" in results.children else [])]
+    if "failure" in results.attrs:  # only a perspective study can be shown node by node
+        folders = ["unfinished", *([kind] if "story" in results.children else [])]
+    else:
+        folders = [kind, *(["questions"] if "questions" in results.children else [])]
     return [import_module(f"pftools.report.{folder}.{name}") for folder in folders]

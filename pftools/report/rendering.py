@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import itertools
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
@@ -43,31 +44,38 @@ def render_page(attrs: Mapping[Any, Any], findings: Findings, sections: Sequence
     )
 
 
+def pictures_of(sections: Sequence[Section]) -> list[Picture]:
+    return [one for block in _blocks(sections) for one in block.pictures]
+
+
 def key_picture(sections: Sequence[Section]) -> Picture | None:
-    ranked = [each for block in _blocks(sections) for each in block.pictures if each.rank > 0]
-    return max(ranked, key=lambda each: each.rank, default=None)
+    ranked = [one for one in pictures_of(sections) if one.rank > 0]
+    return max(ranked, key=lambda one: one.rank, default=None)
 
 
-def export_figures(sections: Sequence[Section], folder: Path) -> list[Section]:
-    """Write every picture and an index of captions. Returns the sections with the files' names."""
-    captions: dict[str, str] = {}
+def named_pictures(sections: Sequence[Section]) -> list[Section]:
+    """The same sections, in which each picture has a name of its own that can be a file's."""
+    taken = {"overview"}
 
-    def export(section: Section, block: Block, one: Picture) -> Picture:
-        stem = name = _file_stem(one.name or f"{section.title} {block.heading}")
-        number = 1
-        while f"{name}.{one.suffix}" in captions:
-            number += 1
-            name = f"{stem}-{number}"
-        (folder / f"{name}.{one.suffix}").write_bytes(one.file)
-        captions[f"{name}.{one.suffix}"] = one.caption
-        return replace(one, name=name)
+    def name(section: Section, block: Block, one: Picture) -> Picture:
+        stem = _file_stem(one.name or f"{section.title} {block.heading}")
+        candidates = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
+        taken.add(free := next(each for each in candidates if each not in taken))
+        return replace(one, name=free)
 
-    def named(section: Section, block: Block) -> Block:
-        return replace(block, pictures=[export(section, block, one) for one in block.pictures])
+    def within(section: Section, block: Block) -> Block:
+        return replace(block, pictures=[name(section, block, one) for one in block.pictures])
 
-    sections = [replace(one, blocks=[named(one, each) for each in one.blocks]) for one in sections]
-    write_tsv(pd.DataFrame(captions.items(), columns=["file", "caption"]), folder / "index.tsv")
-    return sections
+    return [replace(one, blocks=[within(one, each) for each in one.blocks]) for one in sections]
+
+
+def write_figures(sections: Sequence[Section], folder: Path) -> None:
+    """Every named picture, and an index of their captions."""
+    captions = []
+    for one in pictures_of(sections):
+        (folder / f"{one.name}.{one.suffix}").write_bytes(one.file)
+        captions.append((f"{one.name}.{one.suffix}", one.caption))
+    write_tsv(pd.DataFrame(captions, columns=["file", "caption"]), folder / "index.tsv")
 
 
 def _file_stem(text: str) -> str:

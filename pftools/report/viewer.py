@@ -63,7 +63,7 @@ def _volume(viewer: Viewer, space: VolumeSpace, whole: np.ndarray) -> dict[str, 
     slicer = Slicer.of(space)
     anatomy, affine = slicer.anatomy, slicer.anatomy_affine
     if is_in_mni(space):  # at 2 mm and in 64 grey levels it takes a tenth of the room
-        anatomy, affine = anatomy[::2, ::2, ::2] & 0xFC, affine * (2, 2, 2, 1)
+        anatomy, affine = anatomy[::2, ::2, ::2] | 3, affine * (2, 2, 2, 1)
     return {
         # Steps between neighbours deflate far better than the places themselves.
         "placeSteps": viewer.keep(np.diff(whole[slicer.places].ravel(), prepend=0), "int32"),
@@ -84,7 +84,7 @@ def _surface(viewer: Viewer, space: SurfaceSpace, whole: np.ndarray) -> list[dic
         {
             "title": view.title,
             "places": viewer.keep(whole[places[view.vertices]], "int32"),
-            "grey": viewer.keep(view.grey & 0xFC, "uint8"),
+            "grey": viewer.keep(view.grey | 3, "uint8"),
         }
         for view in mesh_views(space.mesh, space.left_vertices)
     ]

@@ -18,8 +18,10 @@ from pftools.simulate.listeners import (
     Effects,
     design_effects,
     grey_matter,
+    region_mask,
     simulate_listeners,
 )
+from pftools.spaces import VolumeSpace
 
 TR, ONSET, LAG = 2.0, 8.0, 4.0
 COMPONENTS = 16
@@ -69,9 +71,10 @@ def write_demo_study(folder: Path) -> Path:
 def write_listeners(
     folder: Path, embeddings: Mapping[str, xr.DataArray], seed: int, progress: Progress
 ) -> None:
-    """Write the mask, the scans, the participants table and the ratings."""
+    """Write the mask, the atlas, the scans, the participants table and the ratings."""
     space, effects = grey_matter(), demo_effects(embeddings)
     space.to_image(np.ones(space.size), fill=0).to_filename(folder / "mask.nii.gz")
+    _write_atlas(space, folder)
     (folder / "bold").mkdir(exist_ok=True)
     rows = []
     scans = simulate_listeners(space, demo_segments(), demo_time(), effects, GROUPS, seed)
@@ -91,6 +94,18 @@ def write_listeners(
     pd.DataFrame(scores, columns=raters, dtype=int).to_csv(folder / "ratings.csv", index=False)
 
 
+def _write_atlas(space: VolumeSpace, folder: Path) -> None:
+    """The planted regions, so that the cluster tables can name them."""
+    numbers = np.zeros(space.size)
+    for number, region in enumerate(REGIONS, start=1):
+        numbers[region_mask(space, region)] = number
+    space.to_image(numbers, fill=0).to_filename(folder / "atlas.nii.gz")
+    names = pd.DataFrame(
+        enumerate((one.name for one in REGIONS), start=1), columns=["index", "name"]
+    )
+    names.to_csv(folder / "atlas.tsv", sep="\t", index=False)
+
+
 def _study() -> dict:
     variants = {
         label: {"corpus": "corpus.csv", "positive": [label], "negative": [texts.OTHER]}
@@ -104,6 +119,7 @@ def _study() -> dict:
         "bold": {
             "participants": "participants.tsv",
             "mask": "mask.nii.gz",
+            "atlas": {"path": "atlas.nii.gz", "labels": "atlas.tsv"},
             "onset": ONSET,
             "lag": LAG,
         },

@@ -31,6 +31,9 @@ DIMENSIONS = {
     "column": "column of a design: by feature space, then delay, then unit",
     "band": "name of a feature space within a model",
     "cluster": "a row of the cluster table",
+    "site": "a cluster of a distance map, or its highest voxel",
+    "lag": "segments by which a series follows the models' distance",
+    "shift": "volumes by which a subject follows the rest of their group",
     **QUESTIONS_DIMENSIONS,
     **DECODING_DIMENSIONS,
 }

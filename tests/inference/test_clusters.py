@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from pftools.inference.clusters import cluster_members, cluster_table
+from pftools.inference.clusters import cluster_table
 from pftools.spaces import ParcelSpace, VolumeSpace
 from pftools_schema.variables import NODES
 
@@ -63,7 +63,6 @@ def test_the_extent_only_removes_rows(significant, voxels):
     kept = table(values, p, box(), min_extent=24.0 * voxels)
 
     xr.testing.assert_equal(kept, everything.isel(cluster=everything["voxels"] >= voxels))
-    assert cluster_members(p < 0.05, kept["peak_voxel"].values, box()).sum() == kept["voxels"].sum()
 
 
 def test_a_float32_affine_does_not_drop_a_cluster_of_exactly_the_extent():

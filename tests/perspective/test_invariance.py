@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import pftools
 from pftools import Execution, InputError
-from pftools.compute import fanout
+from pftools.compute import blocks
 from pftools.inference.surrogates import PHASES, phase_steps, shuffled_labels
 from pftools_flows.cluster import connect
 from pftools_flows.settings import Settings
@@ -158,8 +158,8 @@ def test_every_relabelling_is_equally_likely():
 
 @given(st.integers(2, 500), st.integers(1, 10**6), st.integers(8, 5000), st.integers(1, 10**5))
 def test_a_block_stays_within_the_memory_budget(subjects, voxels, volumes, permutations):
-    width, _ = fanout._block_shape((subjects, voxels, volumes), permutations, Execution())
-    assert 0 < 4 * subjects * width * volumes <= fanout.BLOCK_BYTES
+    width, _ = blocks.block_shape((subjects, voxels, volumes), permutations, workers=2)
+    assert 0 < 4 * subjects * width * volumes <= blocks.BLOCK_BYTES
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+import html
+import json
 import re
 
 import nibabel as nib
@@ -6,10 +8,15 @@ import pandas as pd
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+from nilearn.image import load_img
+from nilearn.reporting import get_clusters_table
 
-from pftools.report.maps import file_labels, write_maps
-from pftools.report.reading import Results
-from pftools.report.tables import study_tables, write_tsv
+from pftools.report.maps import file_labels
+from pftools.report.perspective.exports import study_tables, write_maps
+from pftools.report.perspective.reading import Results
+from pftools.report.tables import write_tsv
+from pftools.report.wording import as_markdown
 from pftools.spaces import ParcelSpace
 from tests.report.made_up import PEAK, brain, made_up_results
 
@@ -23,7 +30,10 @@ def test_the_planted_peak_keeps_its_place(tmp_path, left_handed):
 
     write_maps(results, tmp_path)
 
-    image = nib.load(tmp_path / f"{DISTANCE}_stat-r_statmap.nii.gz")
+    thresholded = load_img(tmp_path / f"{DISTANCE}_stat-r_desc-thresholded_statmap.nii.gz")
+    assert get_clusters_table(thresholded, 0.01)[["X", "Y", "Z"]].iloc[0].tolist() == [*PEAK]
+    image = load_img(tmp_path / f"{DISTANCE}_stat-r_statmap.nii.gz")
+    assert np.linalg.det(image.affine) < 0 if left_handed else np.linalg.det(image.affine) > 0
     peak = np.unravel_index(np.nanargmax(image.get_fdata()), image.shape)
     assert tuple(nib.affines.apply_affine(image.affine, peak)) == PEAK
     assert image.header["sform_code"] == space.xform_code
@@ -33,6 +43,11 @@ def test_the_planted_peak_keeps_its_place(tmp_path, left_handed):
     assert places.to_numpy().tolist() == [[*PEAK, "left"]] * 5
     index = pd.read_csv(tmp_path / "index.tsv", sep="\t")
     assert sorted(index["file"]) == sorted(path.name for path in tmp_path.glob("*.nii.gz"))
+    for file in index["file"]:
+        assert re.fullmatch(r"([a-z]+-[A-Za-z0-9]+_)+statmap\.nii\.gz", file)
+        sidecar = json.loads((tmp_path / file.replace(".nii.gz", ".json")).read_bytes())
+        assert sidecar["Thresholded"] == ("desc-thresholded" in file)
+        assert sidecar["CoordinateSystem"] == "mni"
 
 
 def test_a_thresholded_map_holds_the_tabulated_clusters_only(tmp_path):
@@ -85,8 +100,18 @@ def test_file_labels_are_safe_and_distinct(texts):
 def test_a_spreadsheet_finds_no_formula_and_numbers_stay_numbers(tmp_path):
     texts = ["=1+1", " \t+1", "-2", "@SUM(A1)", 'say\t"so"\r\n=3', "café"]
 
-    write_tsv(pd.DataFrame({"text": texts, "x": -1.5}), tmp_path / "table.tsv")
+    write_tsv(pd.DataFrame({"text": texts, "=x": -1.5}), tmp_path / "table.tsv")
 
     table = pd.read_csv(tmp_path / "table.tsv", sep="\t")
     assert table["text"].tolist() == ["'=1+1", "'+1", "'-2", "'@SUM(A1)", 'say "so" =3', "café"]
-    assert table["x"].tolist() == [-1.5] * 6
+    assert table["'=x"].tolist() == [-1.5] * 6
+
+
+@given(st.text(st.sampled_from([*"!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~ \n1a", "é"]), min_size=1))
+@example("![x](http://a.example/x.png) <img src=x> **b** | `c` &amp; 0.47")
+@example("1. one")
+def test_markdown_shows_any_text_as_it_is(text):
+    page = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(as_markdown(text))
+    inner = page.strip().removeprefix("<p>").removesuffix("</p>")
+    assert "<" not in inner
+    assert html.unescape(inner) == " ".join(text.split())

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from pftools.report.findings import summarise
+from pftools.report.publish import summarise
 from pftools.spaces import ParcelSpace
 from tests.report.made_up import brain, made_up_results
 
@@ -13,16 +13,18 @@ def results():
     return made_up_results(brain())
 
 
-def test_a_usual_study_is_ten_lines_or_fewer_and_needs_no_caution(results):
+def test_a_usual_study_fits_a_screen_and_needs_no_caution(results):
     findings = summarise(results)
 
     text = "\n".join(findings.statements)
-    assert len(findings.statements) <= 10
+    assert len(findings.statements) <= 11
     assert findings.cautions == []
     assert f"Selected {results['isc/selected'].sum().item():,} of 2,890 voxels" in text
     assert "cheat 93.0%, para 91.0%" in text
     assert "peak balanced accuracy 95.0% at (-48, -24, 8) mm, corrected p = 0.005" in text
     assert "r = 0.47 with the models' distance; net of duration and position r = 0.39" in text
+    better = (results["advantage/t_p_fwer"] < 0.05).sum().item()
+    assert f"beat the control control0 vs control1 in {better} voxels (R² contrast)" in text
     assert "no finding in any analysis: control0 vs control1" in text
 
 
@@ -33,6 +35,9 @@ def test_a_usual_study_is_ten_lines_or_fewer_and_needs_no_caution(results):
         ("finetuning/learned", 1, False, "The model para did not learn its task: 91.0% on 90"),
         ("ratings/p", 1, 0.049, "control0 vs control1 is significant (Ratings)"),
         ("distance/r_with_study", 1, 0.97, "is no null: its distance correlates with the study's"),
+        ("quality/best_shift", 2, -3, "Out of step with their group, in volumes: s02 (-3)"),
+        ("quality/isc", 4, 0.01, "under a quarter of their group's median: s04 (0.01)"),
+        ("advantage/r_p_fwer", 0, 0.5, "Distance: in none of the voxels found do the study's"),
         ("isc/permutations", (0, 3), 10_000, "drew up to 10,000 permutations"),
     ],
 )
@@ -86,10 +91,11 @@ def test_significant_voxels_in_small_clusters_are_not_called_insignificant():
 
 def test_regions_are_named():
     statements = summarise(made_up_results(ParcelSpace(("A1", "TPJ", "V1")))).statements
-    assert any("3 significant regions; peak r 0.58 in TPJ" in line for line in statements)
+    assert any("when the models do in 3 regions; peak r 0.58 at TPJ" in line for line in statements)
 
 
 def test_findings_import_no_plotting_library():
-    code = "import sys, pftools.report.findings; print(*sys.modules)"
+    code = "import sys, pftools.report.publish, pftools.report.perspective.findings"
+    code += "; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"matplotlib", "nilearn"} & set(loaded)

@@ -1,17 +1,20 @@
 import base64
+import json
+from collections import Counter
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
-import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
+from PIL import Image
 
-from pftools.report.findings import summarise
-from pftools.report.publish import write_outputs
+from pftools.report.overview import read_overview
+from pftools.report.publish import summarise, write_outputs
 from pftools.spaces import ParcelSpace
-from tests.report.made_up import SEGMENTS, brain, made_up_results
+from tests.report.made_up import brain, made_up_results
 
-OF_CORPORA = ("finetuning", "classification", "contrast", "distance", "ratings")
+OF_CORPORA = ("finetuning", "classification", "contrast", "distance", "ratings", "advantage")
 
 
 class Page(HTMLParser):
@@ -19,20 +22,21 @@ class Page(HTMLParser):
 
     def __init__(self, results, folder):
         super().__init__()
-        self.tags, self.links, self.rows, self.texts = set(), [], [], []
+        self.scripts, self.links, self.rows, self.texts = Counter(), [], [], []
         self._tag = None
         write_outputs(results, folder)
         self.feed((folder / "report.html").read_text(encoding="utf-8"))
 
     def handle_starttag(self, tag, attrs):
         self._tag = tag
-        self.tags.add(tag)
+        if tag == "script":
+            self.scripts[dict(attrs).get("type")] += 1
         self.links += [value for name, value in attrs if name in ("src", "href")]
         if tag == "tr":
             self.rows.append([])
 
     def handle_data(self, data):
-        if text := data.strip():
+        if (text := data.strip()) and self._tag not in ("script", "style"):
             self.texts.append(text)
             if self._tag in ("td", "th"):
                 self.rows[-1].append(text)
@@ -65,6 +69,11 @@ def test_numbers_on_the_page_equal_the_stores(usual):
         assert [*cells, f"{row.peak_p_fwer:g}"] in [each[:5] + each[-1:] for each in page.rows]
     assert ["cheat vs para", "study", "0.47", "0.39", "0.005"] in page.rows
     assert ["para", "52.0%", "91.0%", "52.0%", "52.0%"] in page.rows
+    quality = results["quality"].isel(subject=3)
+    cells = [f"{quality['isc'].item():.3f}", "0", f"{quality['spikes'].item():.1%}"]
+    assert ["s03", "affair", "yes", "2,890", *cells] in page.rows
+    assert ["s07", "paranoia", "0.0%", "100.0%"] in page.rows
+    assert ["control0 vs control1", "Ratings", "0.39", "-0.03", "0.39", "0.005"] in page.rows
     assert set(summarise(results).statements) <= set(page.texts)
     assert f"observed {results['contrast/t'].max().item():.3g}" in page.plotted_texts
 
@@ -77,19 +86,65 @@ def test_the_page_is_offline_labelled_synthetic_and_states_its_methods(usual):
     for setting in ("tiny-bert", "16 components", "199 permutations (seed 7)", "Tikochinski"):
         assert setting in " ".join(page.texts)
     tables = {path.stem for path in (folder / "tables").iterdir()}
-    assert tables == {"clusters", "accuracy", "ratings", "model_distances", "subjects"}
+    assert tables == {
+        *("clusters", "accuracy", "ratings", "model_distances", "subjects", "assignments"),
+        *("controls", "regional_neural_distance", "regional_cross_correlation"),
+    }
+
+
+def test_methods_cite_what_they_use_and_provenance_is_shown(usual):
+    _, page, _ = usual
+
+    cited = [text.partition(",")[0] for text in page.texts if ". (" in text and ")." in text]
+    assert {"Benjamini", "Hasson", "Nichols", "Phipson"} <= set(cited)
+    assert "Dupré la Tour" not in cited
+    assert any("tiny-bert at 0123456789ab" in text for text in page.texts)
+    for row in (["statistics.seed", "7"], ["Distance", "12.3"], ["ISC", "cached"]):
+        assert row in page.rows
+    assert ["/data/segments.tsv", "sha256:" + "ab" * 32] in page.rows
+
+
+def test_every_figure_is_exported_for_print(usual):
+    _, page, folder = usual
+
+    files = pd.read_csv(folder / "figures/index.tsv", sep="\t")["file"]
+    assert {f"figures/{file}" for file in files} == {
+        text for text in page.texts if text.startswith("figures/")
+    }
+    for file in files:
+        if file.endswith(".png"):
+            assert Image.open(folder / "figures" / file).info["dpi"][0] == pytest.approx(300, 1e-3)
+        else:
+            assert ElementTree.parse(folder / "figures" / file).getroot().tag.endswith("svg")
+    described = json.loads((folder / "maps/dataset_description.json").read_bytes())
+    assert described["DatasetType"] == "derivative"
+    assert described["GeneratedBy"][0]["Name"] == "pftools"
+
+
+def test_the_overview_holds_the_findings_the_main_tables_and_a_brain(usual):
+    results, _, folder = usual
+
+    overview = read_overview(str(folder))
+
+    assert overview.statements == summarise(results).statements
+    assert [row["voxels"] for row in overview.tables["clusters"]] == list(
+        results["clusters/voxels"]
+    )
+    ((caption, image),) = overview.pictures.items()
+    assert caption.startswith("Classification, cheat vs para")
+    assert image.startswith(b"\x89PNG")
 
 
 def test_only_maps_with_something_to_show_get_a_brain(usual):
     _, page, _ = usual
-    assert len(page.images("png")) == 7  # ISC and encoding of two groups; three of the study's pair
+    assert len(page.images("webp")) == 8  # two groups' ISC and encoding; three maps, one twice
 
 
 def test_with_no_voxel_selected_the_report_says_so(tmp_path):
     page = Page(made_up_results(brain(), select=False), tmp_path)
 
     assert any(text.startswith("No voxel was selected") for text in page.texts)
-    assert page.images("png") == []
+    assert page.images("webp") == []
     assert len((tmp_path / "tables/clusters.tsv").read_text().splitlines()) == 1
 
 
@@ -109,15 +164,19 @@ def test_three_groups_and_hostile_labels_stay_text(tmp_path):
     space = ParcelSpace(("<img src=x>", r"$\bad{$", "bell\a"))
     results = made_up_results(space, groups, models, text="=HYPERLINK(1)")
     results.attrs["name"] = "</title><script>"
-    series = np.random.default_rng(0).random((6, SEGMENTS))
-    results["distance"]["peak_distance"] = xr.DataArray(series, dims=("pair", "segment"))
 
     page = Page(results, tmp_path / "out")
 
-    assert "script" not in page.tags
+    assert page.scripts == {
+        "application/json": 1,
+        "text/plain": page.scripts["text/plain"],
+        None: 1,
+    }
     assert "x" not in page.links
-    assert {*groups, " vs ".join(models), " vs ".join(models[1:])} <= set(page.texts)
-    assert {*models, "<img src=x>", "groups, at the peak region"} <= page.plotted_texts
+    assert {*groups, "=HYPERLINK(1)", " vs ".join(models), " vs ".join(models[1:])} <= set(
+        page.texts
+    )
+    assert {*models, "<img src=x>"} <= page.plotted_texts
     assert [path.name for path in tmp_path.iterdir()] == ["out"]
     for path in tmp_path.rglob("*.tsv"):
         cells = path.read_text(encoding="utf-8").replace("\n", "\t").split("\t")

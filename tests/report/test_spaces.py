@@ -83,6 +83,11 @@ def test_maps_go_out_in_the_format_that_came_in(tmp_path):
     assert dense.header.get_axis(1) == places
     assert dense.get_fdata().tolist() == [[0, 1, 2, 3, 4, 5]]
 
+    named = nib.cifti2.ParcelsAxis.from_brain_models([("a", places[:2]), ("b", places[2:])])
+    (parcellated,) = map(nib.load, written(ParcelSpace.of_cifti(named)))
+    assert parcellated.header.get_axis(1) == named
+    assert parcellated.get_fdata().tolist() == [[0, 1]]
+
     with h5py.File(*written(ParcelSpace(("a", "b"), "hdf5"))) as file:
         assert file["r"][:].tolist() == [0, 1]
 

@@ -6,9 +6,9 @@ from prefect import get_run_logger
 
 from pftools.inputs.problems import Problems
 from pftools.store.stages import Stored
-from pftools_flows.perspective import brains, models
+from pftools_flows.perspective import brains, followup, models
 from pftools_flows.perspective.designs import Design, check_designs, study_design
-from pftools_flows.perspective.publishing import publish_results
+from pftools_flows.perspective.publishing import describe_inputs, publish_results
 from pftools_flows.run import Run, study_flow
 from pftools_flows.study import Plan
 from pftools_flows.study.loading import load_study
@@ -29,6 +29,7 @@ def perspective_study(study_file: str) -> str:
     with Run(study) as run:
         # A scan that cannot be read should stop the run before hours of training.
         everybody = brains.read_scans(run, plan)
+        described = describe_inputs(run, plan, everybody)
         series = brains.with_data(plan, everybody)
 
         trained, stages = _make_models(run, plan)
@@ -36,9 +37,14 @@ def perspective_study(study_file: str) -> str:
 
         isc = brains.select_locked_voxels(run, plan, series)
         selected = brains.gather_selected(run, series, isc)
-        stages += [embeddings, isc, *_test_models(run, plan, selected, isc, embeddings)]
+        quality = followup.measure_quality(run, plan, series, selected)
+        tests = _test_models(run, plan, selected, isc, embeddings)
+        stages += [embeddings, isc, quality, *tests.values()]
+        if "distance" in tests:
+            distance = tests["distance"]
+            stages.append(followup.trace_regions(run, plan, selected, isc, described, distance))
 
-        publish_results(run, plan, everybody, trained, stages)
+        publish_results(run, plan, described, trained, stages)
     return str(study.output)
 
 
@@ -55,18 +61,21 @@ def _make_models(run: Run, plan: Plan) -> tuple[dict[str, Stored], list[Stored]]
 
 def _test_models(
     run: Run, plan: Plan, series: Mapping[str, Stored], isc: Stored, embeddings: Stored
-) -> list[Stored]:
+) -> dict[str, Stored]:
     def test(node: str, design: Design) -> Stored:
         task = brains.test_voxels.with_options(name=node)
         return task(run, plan, node, design, series, isc, embeddings)
 
     design = study_design(plan)
     if not plan.study.models.variants:
-        return [test("group_encoding", design)]
-    stages = [test(node, design) for node in brains.TITLES]
+        return {"group_encoding": test("group_encoding", design)}
+    stages = {node: test(node, design) for node in brains.TITLES}
     if checks := check_designs(plan):
         repeated = {check.name: [test(node, check) for node in brains.TITLES] for check in checks}
-        stages.append(brains.compare_checks(run, plan, stages, repeated))
+        stages["robustness"] = brains.compare_checks(run, plan, list(stages.values()), repeated)
     if plan.ratings is not None:
-        stages.append(brains.test_ratings(run, plan, design, embeddings))
+        stages["ratings"] = brains.test_ratings(run, plan, design, embeddings)
+    if design.controls:
+        arguments = (run, plan, design, series, isc, embeddings)
+        stages["advantage"] = followup.test_against_controls(*arguments)
     return stages

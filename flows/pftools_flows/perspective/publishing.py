@@ -1,12 +1,14 @@
-"""The last task: the results, the models, the exports and the report."""
+"""The tasks that describe the inputs, and publish the results, the models and the report."""
 
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import xarray as xr
 
-from pftools.store.nodes import read_nodes
+from pftools.progress import Progress
+from pftools.store.nodes import read_nodes, write_tree
 from pftools.store.stages import Stored
 from pftools_flows.publishing import publish_study
 from pftools_flows.run import Run, stage_task
@@ -14,36 +16,8 @@ from pftools_flows.study import Plan
 
 
 @stage_task
-def publish_results(
-    run: Run,
-    plan: Plan,
-    series: Mapping[str, Stored],
-    trained: Mapping[str, Stored],
-    stages: Sequence[Stored],
-) -> None:
-    study = plan.study
-    described = _describe_inputs(plan, series)
-    settings = study.model_dump(mode="json")
-    settings["bold"]["lag"] = plan.scans[0].lag  # what `auto` came to
-    attrs = {"study": settings, "notes": plan.notes, "preparation": plan.preparation}
-
-    def collect(folder: Path, _key: str) -> dict[str, xr.Dataset]:
-        from pftools.inference.clusters import cluster_table
-
-        for name, model in trained.items():
-            shutil.copytree(model.folder, folder / "models" / name)
-        nodes = described | read_nodes(*(stage.folder for stage in stages))
-        statistics = study.statistics
-        nodes["clusters"] = cluster_table(
-            nodes, plan.space, statistics.alpha, statistics.cluster_extent, statistics.cluster_area
-        )
-        return nodes
-
-    inputs = [series, trained, stages, [node.to_dict() for node in described.values()]]
-    publish_study(run, attrs, inputs, collect)
-
-
-def _describe_inputs(plan: Plan, series: Mapping[str, Stored]) -> dict[str, xr.Dataset]:
+def describe_inputs(run: Run, plan: Plan, series: Mapping[str, Stored]) -> Stored:
+    """A stage, so that the report of a run that fails later can draw on it."""
     usable = [series[scan.subject].info["usable_voxels"] for scan in plan.scans]
     subjects = xr.Dataset(
         {
@@ -54,4 +28,32 @@ def _describe_inputs(plan: Plan, series: Mapping[str, Stored]) -> dict[str, xr.D
         coords={"subject": [scan.subject for scan in plan.scans]},
     )
     story = plan.segments[["onset", "offset", "text"]].rename_axis("segment").to_xarray()
-    return {"space": plan.space.to_dataset(), "subjects": subjects, "story": story}
+    nodes = {"space": plan.space.to_dataset(), "subjects": subjects, "story": story}
+    attrs = {"notes": plan.notes, "preparation": plan.preparation}
+
+    def build(folder: Path, _: Progress) -> dict[str, Any]:
+        write_tree(folder, nodes)
+        return {"attrs": attrs}
+
+    inputs = {f"the {name}": node.to_dict() for name, node in nodes.items()} | {"": attrs}
+    stage = run.cache.stage("inputs", 1, list(inputs.values()), names=list(inputs))
+    return run.stage("Describe the inputs", stage, build)
+
+
+@stage_task
+def publish_results(
+    run: Run, plan: Plan, described: Stored, trained: Mapping[str, Stored], stages: Sequence[Stored]
+) -> None:
+    settings = plan.study.model_dump(mode="json")
+    settings["bold"]["lag"] = plan.scans[0].lag  # what `auto` came to
+
+    def collect(folder: Path, _key: str) -> dict[str, xr.Dataset]:
+        from pftools.perspective.results import with_clusters
+
+        for name, model in trained.items():
+            shutil.copytree(model.folder, folder / "models" / name)
+        nodes = read_nodes(*(stage.folder for stage in (described, *stages)))
+        return with_clusters(nodes, settings["statistics"])
+
+    attrs = {"study": settings} | described.info["attrs"]
+    publish_study(run, attrs, [described, trained, stages], collect)

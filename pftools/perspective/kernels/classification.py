@@ -95,3 +95,11 @@ class Contrast(_ModelFits):
         total = xp.reshape(first @ gain, (len(first), *squares.shape))
         variance = xp.clip(squares - total**2 * spread, 0, None) / xp.clip(count - 2, 1, None)
         return safe_divide(total * xp.sqrt(spread), xp.sqrt(variance))
+
+
+class ContrastAdvantage(Contrast):
+    """The same t, of the first set of models' difference in R² less each other set's."""
+
+    def fits(self, unit: Array) -> Array:
+        fits = super().fits(unit)
+        return fits[:, :, :1] - fits[:, :, 1:]

@@ -4,35 +4,47 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from pftools.report.brains import Layer, brain_pictures
 from pftools.report.page import Block, Picture, Section, Table, picture
+from pftools.report.perspective import charts
 from pftools.report.perspective.analyses import ANALYSES
 from pftools.report.perspective.findings import describe_map
+from pftools.report.perspective.layers import isc_layers, map_layer
+from pftools.report.perspective.listener_sections import assignment_blocks
 from pftools.report.perspective.reading import CorrectedMap, Results
-from pftools.report.plots import charts
-from pftools.report.plots.brains import Limits, colour_limits, plot_map
-from pftools.report.reading import labels
+from pftools.report.perspective.story_sections import regional_blocks
+from pftools.report.plots.charts import plot_ranked_p
+from pftools.report.viewer import make_viewer
 from pftools.report.wording import count, number, p_value, position
 
 _MOST_ROWS = 20
 
 
-def selection_section(results: Results) -> Section:
-    groups = labels(results["isc"]["group"])
-    maps = results["isc"]["isc"].values
-    locked = np.array([results.stimulus_locked(group) for group in groups])
-    limits = colour_limits(maps[locked])
-    blocks = []
-    for group, values, passed in zip(groups, maps, locked, strict=True):
-        text = f"Stimulus-locked in this group: {count(int(passed.sum()), results.unit)}."
+def viewer_section(results: Results) -> Iterator[Section]:
+    """It opens on the map that stands beside the findings."""
+    maps = sorted(results.maps, key=_rank, reverse=True)
+    own = [map_layer(results, each) for each in maps if not each.is_control]
+    others = [map_layer(results, each) for each in (*maps, *results.advantages) if each.is_control]
+    found = any(layer.shown.any() for layer in own)
+    first = [*own, *isc_layers(results)] if found else [*isc_layers(results), *own]
+    if viewer := make_viewer(results.space, [*first, *others]):
+        hint = "Choose a map. Click, tap or use the arrow keys to read its values."
+        yield Section("Viewer", hint, [Block(viewer=viewer)])
+
+
+def selection_section(results: Results) -> Iterator[Section]:
+    blocks, q = [], results.statistics["selection_q"]
+    for group, layer in zip(results.group_sizes, isc_layers(results), strict=True):
+        text = f"Stimulus-locked in this group: {count(int(layer.shown.sum()), results.unit)}."
         pictures = []
-        if np.isfinite(values).any():
-            text += f" The highest ISC is {number(np.nanmax(values))}."
-            samples = {"all": values, "selected": values[results.selected]}
-            spread = charts.plot_spread(samples, "ISC (r)", results.unit)
-            pictures += _map_pictures(results, values, passed, "ISC (r)", limits)
-            pictures.append(picture(spread, f"ISC of all {results.unit}s and of the selected."))
+        if np.isfinite(layer.values).any():
+            text += f" The highest ISC is {number(np.nanmax(layer.values))}."
+            figure = plot_ranked_p(results["isc"]["p"].sel(group=group).values, q, results.unit)
+            caption = f"Each {results.unit}'s p. Those up to the last one under the threshold pass."
+            pictures += brain_pictures(results.space, layer)
+            pictures.append(picture(figure, caption, f"{layer.name} null"))
         blocks.append(Block(group, count(results.group_sizes[group], "listener"), text, pictures))
-    return Section(
+    yield Section(
         "Selection",
         "Where do listeners respond alike (inter-subject correlation, ISC)? Only the "
         f"{results.unit}s that pass in every group are tested against the models.",
@@ -41,18 +53,20 @@ def selection_section(results: Results) -> Section:
 
 
 def analysis_sections(results: Results) -> Iterator[Section]:
+    details = {"classification": assignment_blocks, "distance": regional_blocks}
     for node, analysis in ANALYSES.items():
-        maps = [each for each in results.maps if each.node == node]
-        if not maps:
-            continue
-        # One colour scale for an analysis, so that its maps can be compared.
-        shown = [each.values[results.in_clusters(each)] for each in maps]
-        limits = colour_limits(np.concatenate(shown))
-        blocks = [_map_block(results, each, limits) for each in maps]
-        yield Section(analysis.title, analysis.question, blocks)
+        if maps := [each for each in results.maps if each.node == node]:
+            own = [_map_block(results, each) for each in maps if not each.is_control]
+            own += details[node](results) if node in details else []
+            controls = [_map_block(results, each) for each in maps if each.is_control]
+            yield Section(analysis.title, analysis.question, [*own, *controls])
 
 
-def _map_block(results: Results, one_map: CorrectedMap, limits: Limits) -> Block:
+def _rank(one_map: CorrectedMap) -> int:
+    return 0 if one_map.is_control or one_map.clusters.empty else one_map.analysis.rank
+
+
+def _map_block(results: Results, one_map: CorrectedMap) -> Block:
     outcome = describe_map(results, one_map)
     text = f"{outcome[0].upper()}{outcome[1:]}."
     if one_map.node == "group_encoding":
@@ -61,42 +75,26 @@ def _map_block(results: Results, one_map: CorrectedMap, limits: Limits) -> Block
         tag = f"{one_map.data['role'].item()} · {one_map.data['groups'].item()}"
     if not one_map.analysed:
         return Block(one_map.label, tag, text)
-
-    shown, statistic = results.in_clusters(one_map), one_map.analysis.statistic
-    pictures = _map_pictures(results, one_map.values, shown, statistic, limits)
-    pictures.append(_null_picture(results, one_map))
+    layer = map_layer(results, one_map)
+    pictures = brain_pictures(results.space, layer, _rank(one_map))
+    pictures += _null_pictures(results, one_map, layer)
     if "null_mean" in one_map.data:
-        null_mean = one_map.data["null_mean"].values
-        text += f" The null mean over {results.unit}s is {number(np.nanmean(null_mean))}."
-        figure = charts.plot_against_null_mean(one_map.values, null_mean, one_map.p < results.alpha)
-        pictures.append(picture(figure, f"Each selected {results.unit} against its surrogates."))
-    table = _cluster_table(results, one_map) if shown.any() else None
+        mean = np.nanmean(one_map.data["null_mean"])
+        text += f" The null mean over {results.unit}s is {number(mean)}."
+    table = _cluster_table(results, one_map) if layer.shown.any() else None
     return Block(one_map.label, tag, text, pictures, table, one_map.is_control and table is None)
 
 
-def _map_pictures(
-    results: Results, values: np.ndarray, shown: np.ndarray, statistic: str, limits: Limits
-) -> list[Picture]:
-    figures = plot_map(values, shown, results.space, statistic, limits)
-    return [picture(figure, caption) for figure, caption in figures]
-
-
-def _null_picture(results: Results, one_map: CorrectedMap) -> Picture:
-    shuffled = one_map.node in ("classification", "contrast")
-    nulls = {"shuffled labels" if shuffled else "phase surrogates": one_map.data["null_max"].values}
-    if "null_max_labels" in one_map.data:
-        nulls["shuffled labels"] = one_map.data["null_max_labels"].values
-    figure = charts.plot_null(
-        nulls,
-        one_map.values[one_map.best_voxel],
-        results.alpha,
-        f"highest {one_map.analysis.statistic}",
-    )
-    return picture(
-        figure,
+def _null_pictures(results: Results, one_map: CorrectedMap, layer: Layer) -> Iterator[Picture]:
+    caption = (
         f"The highest value of any {results.unit} under the null. Values above the threshold "
-        f"have corrected p < {results.alpha:g}.",
+        f"have corrected p < {results.alpha:g}."
     )
+    yield picture(charts.plot_map_null(results, one_map), caption, f"{layer.name} null")
+    if "null_mean" in one_map.data:
+        figure = charts.plot_against_null_mean(results, one_map)
+        caption = f"Each selected {results.unit} against its surrogates."
+        yield picture(figure, caption, f"{layer.name} null mean")
 
 
 def _cluster_table(results: Results, one_map: CorrectedMap) -> Table:
@@ -118,5 +116,7 @@ def _cluster_table(results: Results, one_map: CorrectedMap) -> Table:
         columns["Null mean"] = [number(value) for value in at_peaks]
     columns["Corrected p"] = [p_value(p) for p in rows["peak_p_fwer"]]
     hidden = len(one_map.clusters) - len(rows)
-    caption = f"{count(hidden, 'more row')} in tables/clusters.tsv." if hidden else ""
+    caption = f"{count(hidden, 'more row')} in tables/clusters.tsv. " if hidden else ""
+    if not (results.geometry.regions != "").any():
+        caption += "Give an atlas in bold.atlas, and each cluster's region is named."
     return Table(list(columns), list(zip(*columns.values(), strict=True)), caption=caption)

@@ -35,10 +35,15 @@ _TESTS = {
         "phase surrogates of the ratings, after log duration and segment index were regressed "
         "out of both."
     ),
+    "advantage": (
+        "The study's models were tested against each control's under the same nulls: by the "
+        "two-sample t of the listeners' R² difference for the study less that for the control, and "
+        "by the difference of the two pairs' correlations."
+    ),
 }
 
 
-def methods_section(results: Results) -> Section:
+def methods_section(results: Results) -> Iterator[Section]:
     paragraphs = {
         "Data and selection": _selection,
         "Language models": _models,
@@ -46,7 +51,7 @@ def methods_section(results: Results) -> Section:
     }
     texts = {heading: " ".join(write(results)) for heading, write in paragraphs.items()}
     blocks = [Block(heading, text=text) for heading, text in texts.items() if text]
-    return Section(METHODS, blocks=blocks)
+    yield Section(METHODS, blocks=blocks)
 
 
 def _selection(results: Results) -> Iterator[str]:
@@ -77,7 +82,7 @@ def _selection(results: Results) -> Iterator[str]:
 
 
 def _models(results: Results) -> Iterator[str]:
-    if "group_encoding" not in results:
+    if "group_encoding" not in results:  # the run stopped before it used them
         return
     models = results.study["models"]
     if "finetuning" in results:
@@ -142,7 +147,7 @@ def _tests(results: Results) -> Iterator[str]:
     tests = [
         text
         for node, text in _TESTS.items()
-        if node in ran or (node == "ratings" and node in results)
+        if node in ran or (node in ("ratings", "advantage") and node in results)
     ]
     yield from tests
     if tests:

@@ -8,11 +8,15 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from pftools.inference.clusters import Geometry, geometry_of
 from pftools.report.perspective.analyses import ANALYSES, Analysis
 from pftools.report.reading import UNITS, labels
+from pftools.report.wording import position
 from pftools.spaces import ParcelSpace, Space, restore_space
 from pftools_schema.perspective import CORRECTED_MAPS
 from pftools_schema.variables import NODES
+
+_ADVANTAGES = {"contrast": "t of the difference", "distance": "difference in r"}
 
 
 @dataclass(frozen=True)
@@ -24,14 +28,24 @@ class CorrectedMap:
     label: str
     data: xr.Dataset
     clusters: pd.DataFrame
+    survivors: np.ndarray  # flags the voxels of those clusters
+    is_advantage: bool = False  # the study's map less this control's; it has no clusters
 
     @property
     def analysis(self) -> Analysis:
         return ANALYSES[self.node]
 
     @property
+    def title(self) -> str:
+        return f"{self.analysis.title}, {'advantage over ' * self.is_advantage}{self.label}"
+
+    @property
+    def statistic(self) -> str:
+        return _ADVANTAGES[self.node] if self.is_advantage else self.analysis.statistic
+
+    @property
     def is_control(self) -> bool:
-        return "role" in self.data and self.data["role"].item() == "control"
+        return self.is_advantage or ("role" in self.data and self.data["role"].item() == "control")
 
     @property
     def values(self) -> np.ndarray:
@@ -51,7 +65,7 @@ class CorrectedMap:
 
 
 class Results:
-    """A results tree, read once into memory node by node."""
+    """A results tree, read once into memory node by node. A failed run's may lack any analysis."""
 
     def __init__(self, tree: xr.DataTree) -> None:
         self.tree = tree
@@ -71,19 +85,23 @@ class Results:
     def frame(self, node: str, dimension: str) -> pd.DataFrame:
         """The variables of a node that run along `dimension` alone, with its labels first."""
         data = self[node]
-        declared = [name for name, each in NODES[node].items() if each.dims == (dimension,)]
         columns = {dimension: labels(data[dimension])} if dimension in data.coords else {}
         return pd.DataFrame(
             columns
             | {
-                name: labels(data[name]) if NODES[node][name].dtype == "str" else data[name].values
-                for name in declared
+                name: labels(data[name]) if each.dtype == "str" else data[name].values
+                for name, each in NODES[node].items()
+                if each.dims == (dimension,) and name in data
             }
         )
 
     @cached_property
     def space(self) -> Space:
         return restore_space(self["space"])
+
+    @cached_property
+    def geometry(self) -> Geometry:
+        return geometry_of(self.space)
 
     @property
     def has_regions(self) -> bool:
@@ -93,19 +111,27 @@ class Results:
     def unit(self) -> str:
         return UNITS[self.space.kind]
 
+    def place_of(self, voxel: int) -> str:
+        """Its region and its coordinates, as far as it has them."""
+        region, coordinates = self.geometry.regions[voxel], self.geometry.coordinates[voxel]
+        return str(region) if self.has_regions else f"{region} {position(*coordinates)} mm".strip()
+
     @cached_property
     def extent_units(self) -> np.ndarray:
         """For each voxel, the unit in which its cluster is measured."""
-        from pftools.inference.clusters import geometry_of
+        return np.where(self.geometry.on_surface, "mm²", "mm³")
 
-        return np.where(geometry_of(self.space).on_surface, "mm²", "mm³")
-
-    @property
+    @cached_property
     def smallest_cluster(self) -> str:
         """The size below which clusters are dropped, with its unit."""
         options = {"mm²": "cluster_area", "mm³": "cluster_extent"}
         units = np.unique(self.extent_units)
         return " or ".join(f"{self.statistics[options[unit]]:g} {unit}" for unit in units)
+
+    @property
+    def seconds(self) -> np.ndarray:
+        """The middle of each segment."""
+        return (self["story"]["onset"].values + self["story"]["offset"].values) / 2
 
     @property
     def selected(self) -> np.ndarray:
@@ -117,10 +143,34 @@ class Results:
         return int(self["isc"]["permutations"].max())
 
     @cached_property
+    def listeners(self) -> pd.DataFrame:
+        """Everybody, by group, with their data's quality."""
+        table = self.frame("subjects", "subject").set_index("subject")
+        if "quality" in self:
+            table = table.join(self.frame("quality", "subject").set_index("subject"))
+        groups = labels(self["isc"]["group"]) if "isc" in self else sorted(set(table["membership"]))
+        return table.sort_values("membership", key=lambda own: own.map(groups.index), kind="stable")
+
+    @cached_property
     def group_sizes(self) -> dict[str, int]:
-        subjects = self.frame("subjects", "subject")
-        sizes = subjects.groupby("membership")["included"].sum()
+        sizes = self.listeners.groupby("membership")["included"].sum()
         return {group: int(sizes[group]) for group in labels(self["isc"]["group"])}
+
+    @cached_property
+    def assignments(self) -> tuple[pd.DataFrame, bool] | None:
+        """The share of voxels in which each listener was given each group, by the study's models.
+
+        The flag says whether those are the voxels of its clusters; if not, they are all selected.
+        """
+        own = next((each for each in self.maps if each.node == "classification"), None)
+        if own is None or not own.analysed:
+            return None
+        found = bool(own.survivors.any())
+        predicted = own.data["predicted"].values[:, own.survivors if found else self.selected]
+        counts = {group: (predicted == at).sum(axis=1) for at, group in enumerate(self.group_sizes)}
+        table = pd.DataFrame(counts, labels(own.data["subject"]))
+        table = table.loc[self.listeners.index.intersection(table.index, sort=False)]
+        return table.div(table.sum(axis=1), axis=0), found
 
     @cached_property
     def clusters(self) -> pd.DataFrame:
@@ -133,19 +183,23 @@ class Results:
             dimension = NODES[node]["p_fwer"].dims[0]
             of_node = self.clusters[self.clusters["analysis"] == node]
             for index, label in enumerate(labels(self[node][dimension])):
-                data = self[node].isel({dimension: index})
-                rows = of_node[of_node["map"] == label]
-                maps.append(CorrectedMap(node, dimension, label, data, rows))
+                data, rows = self[node].isel({dimension: index}), of_node[of_node["map"] == label]
+                numbers = self.geometry.components(data["p_fwer"].values < self.alpha)
+                kept = np.isin(numbers, numbers[rows["peak_voxel"].to_numpy(dtype=int)])
+                maps.append(CorrectedMap(node, dimension, label, data, rows, kept))
         return maps
 
-    def in_clusters(self, one_map: CorrectedMap) -> np.ndarray:
-        """Flag the voxels of the map's rows in the cluster table."""
-        # Imported here: the terminal's findings need no SciPy.
-        from pftools.inference.clusters import cluster_members
-
-        peaks = one_map.clusters["peak_voxel"].to_numpy(dtype=int)
-        return cluster_members(one_map.p < self.alpha, peaks, self.space)
-
-    def stimulus_locked(self, group: str) -> np.ndarray:
-        """Flag the voxels that pass the ISC test in this one group."""
-        return self["isc"]["q"].sel(group=group).values < self.statistics["selection_q"]
+    @cached_property
+    def advantages(self) -> list[CorrectedMap]:
+        maps = []
+        for label in labels(self["advantage"]["pair"]) if "advantage" in self else []:
+            own = self["advantage"].sel(pair=label)
+            for node in _ADVANTAGES:
+                name = CORRECTED_MAPS[node]
+                kept = [str(each) for each in own if str(each).partition("_")[0] == name]
+                data = xr.Dataset({each.removeprefix(f"{name}_"): own[each] for each in kept})
+                data["study_pair"], passed = own["study_pair"], data["p_fwer"].values < self.alpha
+                maps.append(
+                    CorrectedMap(node, "pair", label, data, self.clusters[:0], passed, True)
+                )
+        return maps

@@ -156,7 +156,7 @@ def _paint(
     scale: ScalarMappable,
     light: np.ndarray | None = None,
 ) -> np.ndarray:
-    pixels = np.where(grey > 0, grey, 255).astype(np.uint8)[..., None].repeat(3, axis=-1)
+    pixels = grey.astype(np.uint8)[..., None].repeat(3, axis=-1)
     at_pixels = np.append(values, np.nan)[places]
     painted = ~np.isnan(at_pixels)
     colours = scale.to_rgba(at_pixels[painted].clip(*scale.get_clim()), bytes=True)[:, :3]

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from pftools.report.plots.slices import Slicer, nearest
-from pftools.report.plots.templates import fsaverage5, fsaverage5_depth
+from pftools.report.plots.templates import WHITE, fsaverage5, fsaverage5_depth
 from pftools.spaces.mesh import Mesh
 
 # Each hemisphere, and the side of the x axis from which it is seen.
@@ -27,7 +27,7 @@ class View:
     title: str
     vertices: np.ndarray  # (row, column): the nearest vertex, or -1 beside the brain
     light: np.ndarray  # (row, column), from 0 to 1
-    grey: np.ndarray  # (row, column): the bare cortex as a grey level, 0 beside the brain
+    grey: np.ndarray  # (row, column): the bare cortex as a grey level
 
 
 @cache
@@ -81,7 +81,7 @@ def _views(mesh: Mesh, left_vertices: int, depth: np.ndarray) -> list[View]:
         inside, corners, weights = _rasterise(
             points + np.array([_WIDTH, height]) / 2, faces, height
         )
-        vertices, lit, grey = (np.full(inside.shape, fill) for fill in (-1, 1.0, 0))
+        vertices, lit, grey = (np.full(inside.shape, fill) for fill in (-1, 1.0, WHITE))
         vertices[inside] = corners[np.arange(len(corners)), weights.argmax(axis=1)]
         lit[inside] = np.sum(light[corners] * weights, axis=1)
         in_sulcus = np.tanh(4 * np.sum(depth[corners] * weights, axis=1) / (depth.std() or 1))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import nibabel as nib
 import numpy as np
 
-from pftools.report.plots.templates import is_in_mni, t1_template
+from pftools.report.plots.templates import WHITE, is_in_mni, t1_template
 from pftools.spaces import VolumeSpace
 
 _MNI_BOX = np.array([[-76.0, -110, -72], [76, 78, 86]])
@@ -19,7 +19,7 @@ _GAP = 1 / 14  # between axial slices, as a share of the box's height
 class Slicer:
     places: np.ndarray  # the grid of each voxel's place on the `voxel` axis, -1 outside the mask
     affine: np.ndarray
-    anatomy: np.ndarray  # grey levels, 0 for the background
+    anatomy: np.ndarray  # grey levels
     anatomy_affine: np.ndarray
     box: np.ndarray  # the lowest and the highest corner in mm
 
@@ -32,7 +32,8 @@ class Slicer:
             return cls(places, space.affine, *t1_template(), _MNI_BOX)
         margin, points = 2 * nib.affines.voxel_sizes(space.affine).max(), space.coordinates
         box = np.array([points.min(axis=0) - margin, points.max(axis=0) + margin])
-        return cls(places, space.affine, space.mask * np.uint8(_MASK_GREY), space.affine, box)
+        anatomy = np.where(space.mask, _MASK_GREY, WHITE).astype(np.uint8)
+        return cls(places, space.affine, anatomy, space.affine, box)
 
     @property
     def step(self) -> float:
@@ -45,7 +46,7 @@ class Slicer:
         ticks[axis] = np.array([at])
         world = np.stack(np.meshgrid(*ticks, indexing="ij"), axis=-1).squeeze(axis)
         world = world.swapaxes(0, 1)[::-1]
-        greys = nearest(self.anatomy, self.anatomy_affine, world, 0)
+        greys = nearest(self.anatomy, self.anatomy_affine, world, WHITE)
         return nearest(self.places, self.affine, world, -1), greys
 
     def cuts(self, points: np.ndarray, strength: np.ndarray, axial: int) -> list[tuple[int, float]]:

@@ -7,6 +7,7 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.rcsetup import cycler
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -27,6 +28,7 @@ _SETTINGS: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.edgecolor": "#586575",
     "axes.prop_cycle": cycler(color=_SERIES),
+    "lines.linewidth": 1.2,
     "legend.frameon": False,
     "legend.fontsize": 8,
     "legend.handlelength": 1.4,
@@ -43,16 +45,26 @@ def house_style() -> Iterator[None]:
         yield
 
 
-def chart(x: str, y: str, width: float = NARROW, height: float = HEIGHT) -> tuple[Figure, Axes]:
-    """An empty figure whose axes are labelled `x` and `y`."""
-    figure = Figure(figsize=(width, height), layout="constrained")
+def chart(
+    x: str, y: str, width: float = NARROW, height: float = HEIGHT, fitted: bool = True
+) -> tuple[Figure, Axes]:
+    """An empty figure whose axes are labelled `x` and `y`.
+
+    Fitting the margins takes half of a plot's time. Fixed ones hold numbers and two legend rows.
+    """
+    figure = Figure(figsize=(width, height), layout="constrained" if fitted else "none")
+    if not fitted:
+        figure.subplots_adjust(0.68 / width, 0.46 / height, 1 - 0.1 / width, 1 - 0.42 / height)
     axes = figure.add_subplot(xlabel=x, ylabel=y)
     axes.locator_params(nbins=5)
     return figure, axes
 
 
 def legend_above(figure: Figure, columns: int = 2) -> None:
-    figure.legend(loc="outside upper right", ncols=columns, borderaxespad=0)
+    fitted = isinstance(figure.get_layout_engine(), ConstrainedLayoutEngine)
+    figure.legend(
+        loc="outside upper right" if fitted else "upper right", ncols=columns, borderaxespad=0
+    )
 
 
 def short(label: str, length: int = 28) -> str:

@@ -11,6 +11,7 @@ from pftools.spaces import Space, VolumeSpace
 from pftools.spaces.mesh import Mesh
 from pftools.spaces.volume import NIFTI_MNI
 
+WHITE = 255  # the grey level beside the brain
 _SIDES = ("left", "right")
 
 
@@ -27,9 +28,10 @@ def is_in_mni(space: Space) -> bool:
 
 @cache
 def t1_template() -> tuple[np.ndarray, np.ndarray]:
-    """Grey levels at 1 mm, 0 outside the brain, and their affine."""
+    """Grey levels at 1 mm, and their affine."""
     image = nib.Nifti1Image.load(shipped_file("mni_icbm152_t1_tal_nlin_sym_09a_converted.nii.gz"))
-    return np.asarray(image.dataobj, np.uint8), image.affine
+    levels = np.asarray(image.dataobj.get_unscaled())
+    return np.where(levels > 0, levels, np.uint8(WHITE)), image.affine
 
 
 @cache

@@ -31,6 +31,19 @@ function cellAt(shape, inverse, world) {
   return inside ? (i * shape[1] + j) * shape[2] + k : -1;
 }
 
+// Interpolated between the eight nearest cells; white beyond the grid.
+function greyAt(anatomy, inverse, world) {
+  const [ni, nj, nk] = anatomy.shape, [x, y, z] = transform(inverse, world);
+  let grey = 0;
+  for (let corner = 0; corner < 8; corner++) {
+    const i = Math.floor(x) + (corner & 1), j = Math.floor(y) + ((corner >> 1) & 1), k = Math.floor(z) + (corner >> 2);
+    const inside = i >= 0 && j >= 0 && k >= 0 && i < ni && j < nj && k < nk;
+    const weight = (1 - Math.abs(x - i)) * (1 - Math.abs(y - j)) * (1 - Math.abs(z - k));
+    grey += weight * (inside ? anatomy[(i * nj + j) * nk + k] : 255);
+  }
+  return grey;
+}
+
 // A canvas that answers to pointers and to arrow keys.
 function panel(viewer, row, title, width, height, { point, nudge }) {
   const figure = add(row, "figure");
@@ -60,7 +73,7 @@ function panel(viewer, row, title, width, height, { point, nudge }) {
       const context = canvas.getContext("2d"), image = context.createImageData(width, height);
       for (let pixel = 0; pixel < width * height; pixel++) {
         const [voxel, grey] = sample(pixel % width, Math.floor(pixel / width));
-        image.data.set(viewer.colour(voxel) ?? [grey, grey, grey, grey ? 255 : 0], 4 * pixel);
+        image.data.set(viewer.colour(voxel) ?? [grey, grey, grey, 255], 4 * pixel);
       }
       context.putImageData(image, 0, 0);
       if (!cursor) return;
@@ -105,7 +118,7 @@ function volumeView(viewer, volume) {
       plane.caption.textContent = `${"xyz"[axis]} = ${Math.round(cursor[axis])}${axis ? "; left is left" : ""}`;
       plane.paint((x, y) => {
         const world = worldAt(x, y);
-        return [places[cellAt(shape, inverse, world)] ?? -1, anatomy[cellAt(anatomy.shape, anatomyInverse, world)] ?? 0];
+        return [places[cellAt(shape, inverse, world)] ?? -1, greyAt(anatomy, anatomyInverse, world)];
       }, [(cursor[across] - low[across]) / step, (high[up] - cursor[up]) / step]);
     };
   });

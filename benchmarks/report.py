@@ -1,0 +1,105 @@
+"""The report at the paper's size, against its brain plots made one by one with nilearn.
+
+python -m benchmarks.report [--keep FOLDER]
+
+The results are made up: 60,000 voxels of 3 mm, 11,783 of them selected, 2 × 20 listeners, 179
+segments, 5 pairs of models and 1,000 permutations. pftools' time covers everything that it writes,
+from empty caches. nilearn's covers the brain figures alone: the same views, slices and resolution.
+"""
+
+import argparse
+import re
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from matplotlib import pyplot
+from nilearn import datasets, plotting
+
+from pftools.report.perspective.layers import isc_layers, map_layer
+from pftools.report.perspective.reading import Results
+from pftools.report.plots.slices import Slicer
+from pftools.report.plots.style import COLOUR_MAP, DPI, WIDE
+from pftools.report.publish import write_outputs
+from pftools.spaces import VolumeSpace
+from tests.report.made_up import Size, made_up_results
+
+VOXELS, SELECTED = 60_000, 11_783
+PEAKS = ((-6, -60, 39), (36, -3, 42), (-48, -24, 9), (39, -66, 36), (57, -27, 0), (9, 54, 18))
+
+
+def paper_sized(planted):
+    template = datasets.load_mni152_gm_template(resolution=3)
+    grey = template.get_fdata()
+    mask = np.zeros(grey.size, bool)
+    mask[np.argsort(-grey.ravel())[:VOXELS]] = True
+    space = VolumeSpace(mask.reshape(grey.shape), template.affine, xform_code=4)
+    away = np.linalg.norm(space.coordinates[:, None] - PEAKS, axis=2).min(axis=1)
+    size = Size(20, 179, 1000, 4, PEAKS, reach=np.sort(away)[SELECTED])
+    return made_up_results(space, planted=planted, size=size)
+
+
+def with_nilearn(tree, folder):
+    """Returns the number of maps drawn."""
+    results, anatomy = Results(tree), datasets.load_mni152_template()
+    layers = [*isc_layers(results), *(map_layer(results, each) for each in results.maps)]
+    layers, space = [layer for layer in layers if layer.shown.any()], results.space
+    for layer in layers:
+        image = space.to_image(np.where(layer.shown, layer.values, 0), fill=0)
+        stem, (low, high) = re.sub(r"\W", "", layer.name), layer.limits
+        style = {"cmap": COLOUR_MAP, "threshold": 1e-6, "vmin": low, "vmax": high}
+        figure, _ = plotting.plot_img_on_surf(image, inflate=True, symmetric_cbar=False, **style)
+        figure.set_size_inches(WIDE / 2, 2.4)
+        figure.savefig(folder / f"{stem}-cortex.png", dpi=DPI)
+        cuts = Slicer.of(space).cuts(space.coordinates[layer.shown], layer.values[layer.shown], 4)
+        cut_coords = {"xyz"[axis]: [at for a, at in cuts if a == axis] for axis in range(3)}
+        figure = pyplot.figure(figsize=(WIDE, 1.5))
+        options = style | {
+            "bg_img": anatomy,
+            "figure": figure,
+            "resampling_interpolation": "nearest",
+        }
+        upright = cut_coords["y"] + cut_coords["x"]
+        for mode, at, box in (
+            ("yx", upright, (0, 0, 0.35, 1)),
+            ("z", cut_coords["z"], (0.35, 0, 0.65, 1)),
+        ):
+            plotting.plot_stat_map(
+                image, display_mode=mode, cut_coords=at, axes=box, colorbar=False, **options
+            )
+        figure.savefig(folder / f"{stem}-slices.png", dpi=DPI)
+        pyplot.close("all")
+    return len(layers)
+
+
+def timed(function):
+    wall, processor = time.perf_counter(), time.process_time()
+    result = function()
+    return result, time.perf_counter() - wall, time.process_time() - processor
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--keep", type=Path, help="write the reports and nilearn's figures here")
+    pyplot.switch_backend("agg")
+    with TemporaryDirectory() as scratch:
+        folder = parser.parse_args().keep or Path(scratch)
+        cases = {"study": ("study",), "everything": ("study", "control")}
+        times = {}
+        for name, planted in cases.items():
+            tree = paper_sized(planted)
+            _, *times[name] = timed(lambda: write_outputs(tree, folder / name))  # noqa: B023
+            size = (folder / name / "report.html").stat().st_size / 1e6
+            print(f"Clusters in {name}: {size:.1f} MB in {times[name][0]:.1f} s", flush=True)
+        (folder / "nilearn").mkdir(exist_ok=True)
+        tree = paper_sized(cases["study"])
+        maps, wall, processor = timed(lambda: with_nilearn(tree, folder / "nilearn"))
+    print(
+        f"nilearn, the study's {maps} maps alone: {wall:.1f} s, {wall / times['study'][0]:.1f}× as "
+        f"long ({processor / times['study'][1]:.1f}× the processor time)"
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""What the report of a failed run adds, in every kind of study."""
