@@ -11,6 +11,7 @@ from pftools.encoding.audio import read_audio
 from pftools.encoding.design import resample
 from pftools.encoding.features.array import UserArrays
 from pftools.encoding.features.phonemes import Phonemes
+from pftools.encoding.features.position import Position
 from pftools.encoding.features.spectrum import SoundSpectrum
 from pftools.encoding.features.vectors import WordVectors
 from pftools.encoding.features.word_rate import WordRate
@@ -32,6 +33,21 @@ def test_word_rate_counts_the_words_per_volume():
     story = Story("s", pd.DataFrame({"word": "a", "onset": onset, "offset": onset + 0.25}))
     rate = resample([events_of(WordRate(), story)], Grid(11, 2, 10))
     np.testing.assert_allclose(rate, 8, rtol=0.01)
+
+
+def test_position_fits_a_response_to_the_start_and_the_end_of_stories_of_any_length():
+    def columns_and_response(seconds):
+        onset = np.arange(0, seconds, 0.4)
+        story = Story("s", pd.DataFrame({"word": "a", "onset": onset, "offset": onset + 0.4}))
+        grid = Grid(11, 2, (seconds - 11) // 2)
+        response = np.exp(-grid.times / 20) - 2 * np.exp((grid.times - seconds) / 15)
+        return resample([events_of(Position(), story)], grid), response
+
+    weights = np.linalg.lstsq(*columns_and_response(400))[0]
+    for seconds in (151, 900):
+        columns, response = columns_and_response(seconds)
+        assert np.corrcoef(columns @ weights, response)[0, 1] > 0.99
+    assert not columns[70:-70].any()
 
 
 @pytest.mark.parametrize(
