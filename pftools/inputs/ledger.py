@@ -8,18 +8,15 @@ from pathlib import Path
 _noted: ContextVar[set[Path] | None] = ContextVar("inputs", default=None)
 
 
-def start_ledger() -> None:
-    """Loading a study does this, so what is read from then on is that study's."""
-    _noted.set(set())
+def start_ledger() -> set[Path]:
+    """The files that are read from now on in this context, as one study is loaded and planned."""
+    _noted.set(noted := set[Path]())
+    return noted
 
 
 def note_input(path: Path) -> None:
     if (noted := _noted.get()) is not None:
         noted.add(path)
-
-
-def noted_inputs() -> set[Path]:
-    return set(_noted.get() or ())
 
 
 @contextmanager

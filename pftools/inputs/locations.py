@@ -70,6 +70,11 @@ def identity(path: Path) -> str:
     return str(path) if is_url(path) else os.path.realpath(path)
 
 
+def path_from(folder: Path, path: Path) -> str:
+    """How a file in the local `folder` would name `path`."""
+    return str(path) if is_url(path) else Path(os.path.relpath(path, folder)).as_posix()
+
+
 def lies_within(path: Path, folder: Path) -> bool:
     return f"{identity(path)}/".startswith(f"{identity(folder).rstrip('/')}/")
 

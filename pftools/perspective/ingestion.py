@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from pftools.compute.tasks import local_cores
-from pftools.inputs.scans import Scan, read_scan
+from pftools.inputs.scans import Scan
+from pftools.inputs.scans.scan import read_slabs
+from pftools.inputs.scans.slabs import SLAB_VOXELS
 from pftools.perspective.kernels.series import usable_voxels
 from pftools.spaces import ParcelSpace, Space
-from pftools.store.series import StoredSeries, write_series
+from pftools.store.series import StoredSeries, write_slabs
 from pftools.store.stages import Cache, Jobs, Stored, digest
-
-_CACHED_VOXELS = 1024  # their series stay in the processor's cache
 
 
 def ingestion_jobs(cache: Cache, scans: Sequence[Scan], space: Space, time: np.ndarray) -> Jobs:
@@ -62,11 +62,16 @@ def extraction_jobs(cache: Cache, series: Mapping[str, Stored], voxels: np.ndarr
 
 
 def _ingest(scan: Scan, space: Space, time: np.ndarray, folder: Path) -> dict[str, Any]:
-    values = read_scan(scan, space, time)
-    slices = range(0, len(values), _CACHED_VOXELS)
-    usable = sum(usable_voxels(values[at : at + _CACHED_VOXELS]) for at in slices)
-    return write_series(folder, values) | {"usable_voxels": usable}
+    usable = []
+
+    def counted(slab: np.ndarray) -> np.ndarray:
+        usable.append(usable_voxels(slab))
+        return slab
+
+    shape = write_slabs(folder, map(counted, read_slabs(scan, space, time)))
+    return shape | {"usable_voxels": sum(usable)}
 
 
 def _extract(series: StoredSeries, folder: Path) -> dict[str, Any]:
-    return write_series(folder, np.asarray(series))
+    starts = range(0, max(series.shape[0], 1), SLAB_VOXELS)
+    return write_slabs(folder, (np.asarray(series[at : at + SLAB_VOXELS]) for at in starts))

@@ -1,18 +1,21 @@
 """The checksums of the users' files that a run has read."""
 
 import hashlib
+from collections.abc import Iterable
 from pathlib import Path
 
 from pftools.inputs.files import local_folder
-from pftools.inputs.ledger import noted_inputs
 from pftools.inputs.locations import files_under, is_folder
 from pftools.store.stages import Cache
 
 
-def input_checksums(cache: Cache) -> dict[str, str]:
-    """By location: `sha256:…`, or `etag:…` where a remote store keeps a checksum of its own."""
+def input_checksums(cache: Cache, read: Iterable[Path] = ()) -> dict[str, str]:
+    """Of the files that were `read` and those in the stages' keys, by location.
+
+    Each is `sha256:…`, or `etag:…` where a remote store keeps a checksum of its own.
+    """
     folders = {}
-    for path in noted_inputs():
+    for path in list(read):
         if str(path) in cache.checksums:
             continue
         if is_folder(path):

@@ -1,5 +1,6 @@
 """A subject's (voxel, time) responses in zarr, read by whoever needs a block of them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -14,22 +15,40 @@ from pftools.store import objects
 from pftools.store.stages import Stored
 from pftools_schema.perspective import SERIES
 
+_ON_DISK = np.dtype(SERIES.dtype).newbyteorder("<")
 _CHUNKS_AT_ONCE = 16
 _CRC_RESIDUE = 0x48674BC7  # the CRC32C of any bytes that are followed by their own
 
 
 def write_series(folder: Path, values: np.ndarray) -> dict[str, Any]:
-    """Fill a stage's folder. BOLD hardly compresses, so chunks carry only a checksum."""
+    """Fill a stage's folder."""
+    return write_slabs(folder, [values])
+
+
+def write_slabs(folder: Path, slabs: Iterable[np.ndarray]) -> dict[str, Any]:
+    """Consecutive voxels, in whole chunks until the last. BOLD hardly compresses, so a chunk is
+    its values and their checksum."""
+    voxels = volumes = 0
+    for slab in slabs:
+        if voxels % VOXEL_CHUNK:
+            raise ValueError("Only the last slab may end within a chunk.")
+        volumes = slab.shape[1]
+        for first in range(0, len(slab), VOXEL_CHUNK):
+            rows = slab[first : first + VOXEL_CHUNK].astype(_ON_DISK, copy=False).tobytes()
+            content = rows.ljust(VOXEL_CHUNK * volumes * _ON_DISK.itemsize, b"\0")
+            with (folder / f"c.{(voxels + first) // VOXEL_CHUNK}.0").open("wb") as file:
+                file.writelines([content, google_crc32c.value(content).to_bytes(4, "little")])
+        voxels += len(slab)
     zarr.create_array(
         folder,
-        data=values.astype(SERIES.dtype, copy=False),
-        chunks=(VOXEL_CHUNK, values.shape[1]),
+        shape=(voxels, volumes),
+        dtype=SERIES.dtype,
+        chunks=(VOXEL_CHUNK, volumes),
         compressors=[Crc32cCodec()],
         dimension_names=SERIES.dims,
         chunk_key_encoding={"name": "default", "separator": "."},
-        config={"write_empty_chunks": True},
     )
-    return {"shape": list(values.shape)}
+    return {"shape": [voxels, volumes]}
 
 
 @dataclass(frozen=True)
@@ -76,7 +95,7 @@ class StoredSeries:
         is_whole = len(content) == shape[0] * shape[1] * self.dtype.itemsize + 4
         if not is_whole or google_crc32c.value(content) != _CRC_RESIDUE:
             self.stage.condemn("a chunk does not match its checksum")
-        return np.ndarray(shape, self.dtype.newbyteorder("<"), content)
+        return np.ndarray(shape, _ON_DISK, content)
 
 
 def _run(indices: np.ndarray) -> slice | np.ndarray:

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from pftools import InputError
-from pftools.inputs.scans import read_scan
+from pftools.inputs.scans import read_scan, slabs
 from pftools.inputs.scans.formats import FORMATS, format_of
 from pftools.inputs.scans.hemispheres import both_hemispheres
 from pftools.spaces import restore_space
@@ -57,6 +57,15 @@ WRITERS = {
 def scan_file(request, tmp_path):
     WRITERS[request.param](tmp_path / request.param)
     return tmp_path / request.param
+
+
+def test_a_scan_too_large_to_hold_gives_the_same_values(scan_file, tmp_path, monkeypatch):
+    cohort = survey(scan_file, tr=1.5)
+    held = read_whole(cohort)
+    monkeypatch.setenv("PFTOOLS_COPIES", str(tmp_path / "copies"))
+    monkeypatch.setattr(slabs, "HELD_BYTES", 0)
+    monkeypatch.setattr(slabs, "SLAB_VOXELS", 7)
+    np.testing.assert_array_equal(read_whole(cohort), held)
 
 
 def test_the_contract_covers_every_format(tmp_path):

@@ -22,6 +22,7 @@ from pftools.store.series import StoredSeries, write_series
 from pftools.store.stages import Cache
 from tests.store.s3 import SECRET, s3  # noqa: F401
 from tests.store.test_store import VALUES, files, flip_a_bit
+from tests.store.test_upkeep import check_pruning
 
 pytestmark = pytest.mark.slow
 
@@ -174,6 +175,10 @@ def test_copies_follow_a_changed_file_and_stay_within_their_limit(
     assert len(digests) == 4
     kept = sorted(file.read_text()[0] for file in copies.copies_folder().rglob("*.txt"))
     assert kept == ["c", "d"]
+
+
+def test_pruning(folder):
+    check_pruning(folder)
 
 
 def test_mistakes_are_bad_input(folder):

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import xarray as xr
+import zarr
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -101,6 +102,17 @@ def test_stored_series_index_like_arrays(tmp_path_factory, rows, first_row, firs
         for one in (series, VALUES)
     ]
     np.testing.assert_array_equal(*picked)
+
+
+def test_stored_series_are_plain_zarr(tmp_path):
+    np.testing.assert_array_equal(zarr.open_array(stored_series(tmp_path)[1].stage.folder), VALUES)
+
+
+def test_a_stage_that_is_damaged_after_it_was_found_is_not_read(tmp_path):
+    stored = Cache(tmp_path).stage("step", 1, []).ensure(files(a="1"))
+    (stored.folder / "maps" / "a").unlink()
+    with pytest.raises(StoreError, match="Run again"):
+        _ = stored.folder
 
 
 @pytest.mark.parametrize("damage", [flip_a_bit, os.remove])

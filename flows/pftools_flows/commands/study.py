@@ -15,7 +15,7 @@ def init(
     file: Path = Path("study.yaml"),
     /,
     *,
-    dataset: Annotated[Path | None, Parameter(name="--from")] = None,
+    dataset: Annotated[str | None, Parameter(name="--from")] = None,
 ) -> None:
     """Write a commented study file.
 
@@ -26,14 +26,15 @@ def init(
     file
         Where to write it. An existing file is never replaced.
     dataset
-        Fill it in from the dataset in this folder.
+        Fill it in from the dataset in this folder or at this URL.
     """
+    from pftools.inputs.locations import as_path
     from pftools_flows.study.kinds import kind_of, study_template
 
     if dataset is None:
         template = study_template(kind)
     else:
-        template = kind_of(kind).load("template_from")(dataset, file)
+        template = kind_of(kind).load("template_from")(as_path(dataset), file)
     try:
         with file.open("x", encoding="utf-8") as created:
             created.write(template)

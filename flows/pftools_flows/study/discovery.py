@@ -1,6 +1,5 @@
 """Look at a dataset, and write the study file that it suggests."""
 
-import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -12,6 +11,7 @@ from pftools.errors import InputError
 from pftools.inputs.bids.events import events_of, story_onset
 from pftools.inputs.bids.groups import read_groups
 from pftools.inputs.bids.runs import OWN_OPTIONS, SHARED_ENTITIES, Run, find_runs, raw_root
+from pftools.inputs.locations import absolute, is_file, matching, path_from
 from pftools.inputs.participants import read_participants, respell
 from pftools.inputs.problems import listing
 from pftools.inputs.scans.preparation import is_smoothed
@@ -34,9 +34,9 @@ _MOTION = "trans_x, trans_y, trans_z, rot_x, rot_y, rot_z"
 
 def template_from(folder: Path, file: Path) -> str:
     """The text of a study file, to be written at `file`, for the dataset in `folder`."""
-    folder, file = Path(os.path.abspath(folder)), Path(os.path.abspath(file))
+    folder, file = absolute(folder), absolute(file)
     draft, table = _Draft(file.parent), folder / "participants.tsv"
-    if table.is_file() and read_table(table).find("path") is not None:
+    if is_file(table) and read_table(table).find("path") is not None:
         groups = [participant.group for participant in read_participants(table)]
         bold = [
             f"participants: {draft.path(table)}",
@@ -74,10 +74,10 @@ class _Draft:
         self.home = home
 
     def path(self, path: Path) -> str:
-        return _scalar(Path(os.path.relpath(path, self.home)).as_posix())
+        return _scalar(path_from(self.home, path))
 
     def first(self, folder: Path, *patterns: str) -> str | None:
-        files = (file for pattern in patterns for file in sorted(folder.glob(pattern)))
+        files = (file for pattern in patterns for file in matching(folder, pattern))
         return next(map(self.path, files), None)
 
     def found(self, option: str, folder: Path, *patterns: str) -> list[str]:
@@ -144,7 +144,7 @@ def _likeliest(runs: Sequence[Run]) -> list[Run]:
     def merit(kind: list[Run]) -> tuple[int | bool, ...]:
         entities = kind[0].entities
         return (
-            len({run.subject for run in kind if run.path.exists()}),
+            len({run.subject for run in kind if is_file(run.path)}),
             len({run.subject for run in kind}),
             entities.get("desc") in ("clean", "denoised"),
             is_smoothed(kind[0].path),

@@ -74,11 +74,17 @@ class Study(Section):
     cache: StudyPath
     synthetic: bool = False
     _source: Path = PrivateAttr(DEFAULT_SOURCE)
+    _files_read: set[Path] = PrivateAttr(default_factory=set)
 
     @property
     def source(self) -> Path:
         """The file that this study was read from."""
         return self._source
+
+    @property
+    def files_read(self) -> set[Path]:
+        """All that loading and planning this study have opened."""
+        return self._files_read
 
     @model_validator(mode="wrap")
     @classmethod
@@ -90,5 +96,5 @@ class Study(Section):
         output = value.get("output")
         cache = f"{str(output).rstrip('/')}/cache" if is_path(output) else "cache"
         study = validate({"name": name, "cache": cache} | value)
-        study._source = source
+        study._source, study._files_read = source, (info.context or {}).get("read", set())
         return study

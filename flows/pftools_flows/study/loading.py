@@ -34,7 +34,7 @@ def load_study(path: str | Path, kind: str | None = None) -> Any:
     Its kind's `plan` checks it against its inputs.
     """
     source = absolute(path)
-    start_ledger()
+    files_read = start_ledger()
     written = read_yaml(source)
     if not isinstance(written, dict):
         raise InputError(
@@ -51,7 +51,7 @@ def load_study(path: str | Path, kind: str | None = None) -> Any:
             model = kind_of(written["kind"]).load("model")
     problems.raise_any(str(source))
     try:
-        study = model.model_validate(written, context={"source": source})
+        study = model.model_validate(written, context={"source": source, "read": files_read})
     except ValidationError as invalid:
         for error in invalid.errors():
             steps, variant = _as_written(error, written)

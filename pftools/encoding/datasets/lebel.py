@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from pftools.encoding.datasets.base import Dataset
 from pftools.encoding.datasets.regions import reverse_axes
@@ -113,17 +114,15 @@ class Lebel(Dataset):
             self._story(name),
             Grid(FIRST_VOLUME, TR, volumes),
             (path,),
-            partial(_read_matrices, path, _RESPONSES),
-            partial(_read_matrices, path, _REPEATS) if repeats[0] > 1 else None,
+            partial(read_matrices, path, _RESPONSES),
+            partial(read_matrices, path, _REPEATS) if repeats[0] > 1 else None,
         ), voxels
 
     def _story(self, name: str) -> Story:
         if name not in self._stories:
             path = self.derivatives / "TextGrids" / f"{name}.TextGrid"
-            words = read_words(path)
-            words["word"] = words["word"].str.lower()
-            words = words[~words["word"].isin(_NOT_WORDS)].reset_index(drop=True)
-            self._stories[name] = Story(name, words, path, self.root / "stimuli" / f"{name}.wav")
+            audio = self.root / "stimuli" / f"{name}.wav"
+            self._stories[name] = Story(name, read_transcript(path), path, audio)
         return self._stories[name]
 
     def _space(self, subject: str, voxels: int, notes: list[str]) -> Space:
@@ -143,11 +142,18 @@ class Lebel(Dataset):
         return reverse_axes(space)
 
 
+def read_transcript(path: Path) -> pd.DataFrame:
+    """The words in lower case, without the dataset's marks for breaths, laughs and the like."""
+    words = read_words(path)
+    words["word"] = words["word"].str.lower()
+    return words[~words["word"].isin(_NOT_WORDS)].reset_index(drop=True)
+
+
 def _is_responses(name: str) -> bool:
     return name.endswith(".hf5") and not name.startswith(".")
 
 
-def _read_matrices(path: Path, key: str) -> Iterator[np.ndarray]:
+def read_matrices(path: Path, key: str) -> Iterator[np.ndarray]:
     """One repeat at a time: together they are 2 GB."""
     with reading(path, "HDF5", KeyError), open_hdf5(path, whole=True) as file:
         if file[key].ndim == 2:

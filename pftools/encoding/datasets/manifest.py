@@ -173,14 +173,14 @@ class Manifest(Dataset):
             (row.responses, range(round(start), round(start) + min(left)))
             for (row, _), start in zip(runs, starts, strict=True)
         ]
-        read = partial(_read_runs, spans, space)
+        read = partial(read_runs, spans, space)
         files = tuple(file for path, _ in spans for file in files_of(path))
         settings = [[span.start, span.stop] for _, span in spans]
         grid = Grid(first, tr, min(left))
         return Recording(story, grid, files, read, read if len(runs) > 1 else None, settings)
 
 
-def _read_runs(spans: Sequence[tuple[Path, range]], space: Space) -> Iterator[np.ndarray]:
+def read_runs(spans: Sequence[tuple[Path, range]], space: Space) -> Iterator[np.ndarray]:
     for path, wanted in spans:
         yield np.concatenate(list(format_of(path).read_blocks(path, space, wanted)))
 

@@ -84,7 +84,7 @@ def read_blocks(
         (igzip.open if compressed else open)(local_file(path), "rb") as stream,
     ):
         stream.seek(stored.offset + wanted.start * volume_bytes)
-        for rows in in_blocks(wanted):
+        for rows in in_blocks(wanted, voxels=len(inside)):
             block = np.empty((rows.stop - rows.start, len(inside)), exact)
             for volume in block:
                 if stream.readinto(buffer) < volume_bytes:

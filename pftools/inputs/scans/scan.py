@@ -1,5 +1,6 @@
 """One subject's scan, and reading it onto the common time grid."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -13,12 +14,12 @@ from pftools.inputs.scans.atlases import Parcellation
 from pftools.inputs.scans.cleaning import cleaning_operator
 from pftools.inputs.scans.confounds import read_confounds
 from pftools.inputs.scans.formats import files_of, format_of
+from pftools.inputs.scans.slabs import by_voxels, in_memory
 from pftools.inputs.scans.smoothing import smooth_cortex
 from pftools.spaces import GrayordinateSpace, Space, SurfaceSpace, VolumeSpace
 
 # In volumes. Times this close are the same, whatever rounding did to a TR or an onset.
 GRID_TOLERANCE = 1e-3
-VOXELS_PER_STEP = 4096
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,11 @@ def read_scan(scan: Scan, space: Space, time: np.ndarray) -> np.ndarray:
     A flat voxel is exactly zero, and one with any NaN or infinity is all NaN. Volumes that lie
     between the grid's times are interpolated with a cubic spline.
     """
+    return np.concatenate(list(read_slabs(scan, space, time)))
+
+
+def read_slabs(scan: Scan, space: Space, time: np.ndarray) -> Iterator[np.ndarray]:
+    """`read_scan`'s rows, some thousands at a time, in memory that does not grow with them."""
     positions = scan.positions(time)
     if positions.min() <= -1 or positions.max() >= scan.volumes:
         raise InputError(
@@ -85,21 +91,18 @@ def read_scan(scan: Scan, space: Space, time: np.ndarray) -> np.ndarray:
     positions = positions.clip(0, scan.volumes - 1)
     wanted = range(int(np.floor(positions.min())), int(np.ceil(positions.max())) + 1)
     needed = range(scan.volumes) if scan.preparation.cleans else wanted
+    # Cleaning, cutting to the story and interpolating are one linear map of the volumes.
+    operator = _cleaning(scan)[wanted.start : wanted.stop] if scan.preparation.cleans else None
+    if not np.array_equal(positions, wanted):
+        rows = np.eye(len(wanted)) if operator is None else operator
+        operator = CubicSpline(np.array(wanted), rows)(positions)
+    mapping = None if operator is None else operator.T.astype(np.float32)
     with np.errstate(invalid="ignore", over="ignore"):
-        values = _read_in_space(scan, space, needed)
-        # Cleaning, cutting to the story and interpolating are one linear map of the volumes.
-        operator = _cleaning(scan)[wanted.start : wanted.stop] if scan.preparation.cleans else None
-        if not np.array_equal(positions, wanted):
-            rows = np.eye(len(wanted)) if operator is None else operator
-            operator = CubicSpline(np.array(wanted), rows)(positions)
-        if operator is not None:
-            values = values @ operator.T.astype(np.float32)
-        values = np.ascontiguousarray(values)
-        for first in range(0, len(values), VOXELS_PER_STEP):
-            voxels = values[first : first + VOXELS_PER_STEP]
-            mean = voxels.mean(axis=1, keepdims=True, dtype=np.float64)
-            voxels -= np.where(np.isfinite(mean), mean, np.nan).astype(np.float32)
-    return values
+        for slab in _read_in_space(scan, space, needed):
+            values = np.ascontiguousarray(slab if mapping is None else slab @ mapping)
+            mean = values.mean(axis=1, keepdims=True, dtype=np.float64)
+            values -= np.where(np.isfinite(mean), mean, np.nan).astype(np.float32)
+            yield values
 
 
 def _cleaning(scan: Scan) -> np.ndarray:
@@ -110,7 +113,7 @@ def _cleaning(scan: Scan) -> np.ndarray:
     return cleaning_operator(scan.volumes, scan.tr, preparation.high_pass, confounds)
 
 
-def _read_in_space(scan: Scan, space: Space, wanted: range) -> np.ndarray:
+def _read_in_space(scan: Scan, space: Space, wanted: range) -> Iterable[np.ndarray]:
     source, fwhm = (
         scan.parcellation.source if scan.parcellation else space,
         scan.preparation.smoothing,
@@ -119,16 +122,19 @@ def _read_in_space(scan: Scan, space: Space, wanted: range) -> np.ndarray:
         blocks = nifti.read_blocks(scan.path, source, wanted, fwhm)
     else:
         blocks = format_of(scan.path).read_blocks(scan.path, source, wanted)
-    # The first volume is subtracted in float64, so that float32 is spent on the signal alone.
-    values, filled = np.empty((len(wanted), source.size), dtype=np.float32), 0
-    for block in blocks:
-        if filled == 0:
-            level = block[0].copy()
-        np.subtract(block, level, out=values[filled : filled + len(block)], casting="same_kind")
-        filled += len(block)
-    if filled != len(wanted):
-        raise InputError(f"{scan.path} has changed since it was checked. Run the study again.")
-    values = values.T
+    shaped = _counted(blocks, scan, len(wanted)), len(wanted), source.size
     if fwhm and isinstance(source, SurfaceSpace | GrayordinateSpace):
-        values = smooth_cortex(values, source, fwhm)
-    return scan.parcellation.reduce(values) if scan.parcellation else values
+        values = smooth_cortex(in_memory(*shaped), source, fwhm)
+    elif scan.parcellation:
+        values = in_memory(*shaped)
+    else:
+        return by_voxels(*shaped)
+    return [scan.parcellation.reduce(values) if scan.parcellation else values]
+
+
+def _counted(blocks: Iterable[np.ndarray], scan: Scan, volumes: int) -> Iterator[np.ndarray]:
+    for block in blocks:
+        volumes -= len(block)
+        yield block
+    if volumes:
+        raise InputError(f"{scan.path} has changed since it was checked. Run the study again.")

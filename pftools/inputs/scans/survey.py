@@ -16,6 +16,7 @@ MAX_VOXELS = 512**3
 MAX_VOLUMES = 100_000
 MAX_COLUMNS = 5_000_000
 VOLUMES_PER_BLOCK = 32
+_BLOCK_VALUES = 2**22
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ def check_size(path: Path, columns: int, volumes: int) -> None:
         )
 
 
-def in_blocks(wanted: range, at_least: int = 1) -> Iterator[slice]:
-    step = max(VOLUMES_PER_BLOCK, at_least)
+def in_blocks(wanted: range, at_least: int = 1, voxels: int = 1) -> Iterator[slice]:
+    step = max(min(VOLUMES_PER_BLOCK, _BLOCK_VALUES // voxels), at_least)
     for first in range(wanted.start, wanted.stop, step):
         yield slice(first, min(first + step, wanted.stop))

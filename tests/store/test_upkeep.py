@@ -1,0 +1,92 @@
+"""`pftools cache`."""
+
+import shutil
+
+import pytest
+from filelock import FileLock
+
+from pftools import InputError, StoreError
+from pftools.store import objects, usage
+from pftools.store.stages import Cache
+from pftools.store.upkeep import list_stages, prune
+from pftools.store.usage import using_cache
+from pftools_flows.commands import cache as command
+from tests.store.test_store import files, flip_a_bit
+
+
+def run(root, output, *names, fail=False):
+    with using_cache(root, output) as cache:
+        for name in names:
+            cache.stage(name, 1, []).ensure(files(a="x" * 1000))
+        if fail:
+            raise KeyboardInterrupt
+        objects.write(output / "results.zarr/zarr.json", b"")
+
+
+def kept(root):
+    return [entry.name for entry in list_stages(root)]
+
+
+def check_pruning(folder):
+    """Two studies share a cache."""
+    root = folder / "cache"
+    run(root, folder / "one", "shared", "old", "answers")
+    run(root, folder / "two", "shared", "second")
+    run(root, folder / "one", "shared", "new")
+    with pytest.raises(KeyboardInterrupt):
+        run(root, folder / "one", "halfway", fail=True)
+    shared = Cache(root).stage("shared", 1, [])
+    objects.write(shared.root / "part-abandoned/a", b"left")
+    objects.write(root / "notes/mine.txt", b"mine")
+
+    assert [entry.name for entry in prune(root, dry_run=True)] == ["old", "shared"]
+    assert "old" in kept(root)
+    assert prune(root)[1].files == {"part-abandoned/a": 4}
+    assert kept(root) == ["answers", "halfway", "new", "second", "shared"]
+    objects.remove_folder(folder / "two")
+    prune(root, unfinished=True)
+    assert kept(root) == ["answers", "new", "shared"]
+    assert [entry.name for entry in prune(root, unfinished=True, answers=True)] == ["answers"]
+    assert shared.find()
+    assert objects.read(root / "notes/mine.txt") == b"mine"
+
+
+def test_pruning_keeps_what_any_result_or_unfinished_run_uses(tmp_path):
+    check_pruning(tmp_path)
+
+
+def test_pruning_spares_work_in_progress_and_outputs_that_it_cannot_see(tmp_path, monkeypatch):
+    root = tmp_path / "cache"
+    with pytest.raises(InputError, match="No run has used"):
+        prune(root)
+    run(root, tmp_path / "laptop/results", "theirs")
+    shutil.rmtree(tmp_path / "laptop")
+    stage = Cache(root).stage("notebook", 1, [])
+    stage.ensure(files(a="1"))
+    with FileLock(stage.root / "lock"):
+        assert not prune(root)
+    with using_cache(root, tmp_path / "results"):
+        with pytest.raises(StoreError, match="is using"):
+            prune(root)
+        monkeypatch.setattr(usage, "SILENT_SECONDS", 0)
+        prune(root)
+    assert kept(root) == ["theirs"]
+
+
+def test_the_command_lists_sizes_and_finds_a_flipped_bit(tmp_path, capsys):
+    run(tmp_path / "cache", tmp_path, "old")
+    run(tmp_path / "cache", tmp_path, "series")
+    command.list_(str(tmp_path))
+    rows = [line.split() for line in capsys.readouterr().out.splitlines()]
+    assert [(row[0], row[1], row[4]) for row in rows[2:]] == [
+        ("old", "1", "1"),
+        ("series", "1", "0"),
+        ("all", "2", "1"),
+    ]
+    command.verify(str(tmp_path))
+    flip_a_bit(victim := next(tmp_path.glob("cache/series/*/*/maps/a")))
+    with pytest.raises(StoreError, match="Damaged stages: 1"):
+        command.verify(str(tmp_path / "cache"))
+    assert str(victim) in capsys.readouterr().out
+    with pytest.raises(InputError, match="does not exist"):
+        command.list_(str(tmp_path / "mistyped"))
