@@ -29,6 +29,7 @@ class Band:
 
     events: Mapping[str, Sequence[Stored]]  # by story, then layer
     components: int | None = None
+    units: Sequence[int] | None = None  # those that selection kept
 
 
 def design_job(
@@ -39,12 +40,13 @@ def design_job(
     delays = ridge.delays_at(subject.train[0].grid.tr)
     folds = ridge.folds, ridge.folds_by_story(len(train))
     inputs = [
-        [[[band.events[story] for story in train | test], band.components] for band in bands],
+        [[[b.events[story] for story in train | test], b.components, b.units] for b in bands],
         [[astuple(grid) for grid in part.values()] for part in (train, test)],
         [delays, folds],
     ]
     build = partial(_write_design, train, test, bands, delays, *folds)
-    return cache.stage("design", 1, inputs), build
+    names = "the features", "the volumes", "the delays or folds"
+    return cache.stage("design", 1, inputs, names=names), build
 
 
 def spectrum_jobs(cache: Cache, design: Stored, gammas: np.ndarray, least_alpha: float) -> Jobs:
@@ -78,13 +80,13 @@ def open_spectrum(stored: Stored) -> Spectrum:
 
 
 def read_scaling(design: Stored, band: int) -> Scaling:
-    with np.load(design.folder / f"scaling-{band}.npz") as arrays:
+    with np.load(design.file(f"scaling-{band}.npz")) as arrays:
         return Scaling(**arrays)
 
 
 def map_array(stored: Stored, name: str) -> np.ndarray:
     # Copy-on-write, because torch will not wrap a read-only array.
-    return np.asarray(np.load(stored.folder / f"{name}.npy", mmap_mode="c"))
+    return np.asarray(np.load(stored.file(f"{name}.npy"), mmap_mode="c"))
 
 
 def _write_design(
@@ -102,6 +104,8 @@ def _write_design(
             story: resample([read_events(layer) for layer in band.events[story]], grid)
             for story, grid in grids.items()
         }
+        if band.units is not None:
+            rows = {story: own[:, band.units] for story, own in rows.items()}
         scaling = Scaling.fit([rows[story] for story in train], band.components)
         np.savez(folder / f"scaling-{at}.npz", **_arrays_of(scaling))
         scaled.append([scaling.apply(rows[story]) for story in grids])

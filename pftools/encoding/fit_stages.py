@@ -34,7 +34,11 @@ class Fitting:
     def stages(self, cache: Cache) -> dict[str, Stage]:
         inputs = digest([self.design, self.responses, self.alphas, self.gammas, self.refit])
         starts = range(0, self.responses[0].info["shape"][0], BLOCK_VOXELS)
-        return {str(at): cache.stage("ridge", 1, [inputs, at, BLOCK_VOXELS]) for at in starts}
+        names = "the design, the responses or the penalties", "", ""
+        return {
+            str(at): cache.stage("ridge", 1, [inputs, at, BLOCK_VOXELS], names=names)
+            for at in starts
+        }
 
     def jobs(self, cache: Cache, spectra: Mapping[str, Stored], device: Any = None) -> Jobs:
         return {
@@ -98,7 +102,8 @@ class BlockedArray:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return len(self.voxels), *map_array(self.blocks[0], self.name).shape[1:]
+        first = self.blocks[min(self.voxels.start // BLOCK_VOXELS, len(self.blocks) - 1)]
+        return len(self.voxels), *map_array(first, self.name).shape[1:]
 
     def __getitem__(self, voxels: slice) -> Self:
         return replace(self, voxels=self.voxels[voxels])

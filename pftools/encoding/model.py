@@ -1,6 +1,7 @@
 """A fitted encoding model: saved with its scaling, and applied to a new story."""
 
 import contextlib
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,9 +16,11 @@ from pftools.encoding.design import Scaling, delayed, resample
 from pftools.encoding.design_stages import read_scaling
 from pftools.encoding.features import AnyFeatureSpace
 from pftools.encoding.features.base import Events, FeatureSpace
+from pftools.encoding.features.questions import Questions
 from pftools.encoding.fit_stages import Fit
 from pftools.encoding.stories import Grid, Story, without_capitals
 from pftools.errors import InputError
+from pftools.inputs.locations import absolute, as_path, is_url
 from pftools.inputs.words import read_words
 from pftools.store.results import open_results, write_results
 
@@ -42,7 +45,10 @@ class EncodingModel:
         weights = weights.reshape(len(weights), len(self.delays), -1)
         if (projection := self.scalings[space].projection) is not None:
             weights = weights @ projection.T
-        return xr.DataArray(weights, {"delay": self.delays}, ("voxel", "delay", "unit"))
+        labels: dict[str, Any] = {"delay": self.delays}
+        if isinstance(options := self.spaces[space], Questions):
+            labels["unit"] = options.asked()
+        return xr.DataArray(weights, labels, ("voxel", "delay", "unit"))
 
     def predict(
         self,
@@ -57,8 +63,9 @@ class EncodingModel:
         """The responses to a new story, (time, voxel), in standard deviations of each voxel.
 
         `words` is plain text, read at an even pace; a `Path` to word timings; or a table like
-        `read_words`'s. `arrays` gives the values of each `array` space. The first volume is
-        centred at `start` seconds, and by default the last comes when the response has ended.
+        `read_words`'s. `arrays` gives the values of each `array` space, and may give those of
+        any other by volume. The first volume is centred at `start` seconds, and by default the
+        last comes when the response has ended.
         """
         story = _as_story(words, audio)
         start = self.tr / 2 if start is None else start
@@ -68,7 +75,7 @@ class EncodingModel:
         grid = Grid(start, self.tr, volumes)
         columns = []
         for name, space in self.spaces.items():
-            if space.type == "array":
+            if space.type == "array" or name in (arrays or {}):
                 events = [self._given(name, arrays or {}, story, grid)]
             else:
                 events = space.extract(story, space.layers, device)
@@ -110,10 +117,18 @@ def save_model(
         "kind": _KIND,
         "tr": tr,
         "delays": delays,
-        "spaces": {name: space.model_dump(mode="json") for name, space in spaces.items()},
+        "spaces": {name: _saved_options(space, folder) for name, space in spaces.items()},
         "identities": {name: space.identity() for name, space in spaces.items()},
     }
     write_results(folder, nodes, attrs, key)
+
+
+def _saved_options(space: FeatureSpace, folder: Path) -> dict[str, Any]:
+    """A distilled model is published beside this one, and is found wherever the two move."""
+    options = space.model_dump(mode="json")
+    if isinstance(space, Questions) and space.distilled:
+        options["distilled"] = Path(os.path.relpath(space.distilled, folder)).as_posix()
+    return options
 
 
 def load_encoding_model(folder: str | Path, **replaced: Mapping[str, Any]) -> EncodingModel:
@@ -127,7 +142,10 @@ def load_encoding_model(folder: str | Path, **replaced: Mapping[str, Any]) -> En
     fitted, scalings = tree["model"].to_dataset(), {}
     spaces: dict[str, FeatureSpace] = {}
     for name in map(str, fitted["band"].values):
-        options = {**tree.attrs["spaces"][name], **replaced.get(name, {})}
+        options = dict(tree.attrs["spaces"][name])
+        if options.get("distilled"):
+            options["distilled"] = str(absolute(f"{folder}/{options['distilled']}"))
+        options |= replaced.get(name, {})
         spaces[name] = TypeAdapter(AnyFeatureSpace).validate_python(options)
         stored = tree[f"scaling/{name}"].to_dataset()
         scalings[name] = Scaling(**{str(key): each.values for key, each in stored.items()})
@@ -143,9 +161,10 @@ def load_encoding_model(folder: str | Path, **replaced: Mapping[str, Any]) -> En
 
 
 def _as_story(words: str | Path | pd.DataFrame, audio: str | Path | None) -> Story:
-    transcript = words if isinstance(words, Path) else None
-    if isinstance(words, Path):
-        words = read_words(words)
+    transcript = None
+    if isinstance(words, Path) or (isinstance(words, str) and is_url(words)):
+        transcript = as_path(words)
+        words = read_words(transcript)
     elif isinstance(words, str):
         if words.lower().endswith((".textgrid", ".json", ".csv", ".tsv")):
             raise InputError(f"A string is read as the text itself. Give Path({words!r}).")
@@ -155,5 +174,5 @@ def _as_story(words: str | Path | pd.DataFrame, audio: str | Path | None) -> Sto
     if not {"word", "onset", "offset"} <= set(words) or words.empty:
         raise InputError("There are no words to predict from. Give text, or word, onset, offset.")
     return Story(
-        "the new story", without_capitals(words), transcript, Path(audio) if audio else None
+        "the new story", without_capitals(words), transcript, as_path(audio) if audio else None
     )

@@ -35,6 +35,7 @@ def score_predictions(
         {
             **{name: (("features", "voxel"), values) for name, values in maps.items()},
             "story_r": (("features", "story", "voxel"), scores["story_r"]),
+            "tested_max": ("features", np.fmax.reduce(tally.observed, axis=1)),
             "null_max": (("features", "permutation"), tally.null_max),
         },
         coords={"features": list(predictions), "story": list(volumes), "permutation": drawn},

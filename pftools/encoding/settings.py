@@ -1,9 +1,9 @@
 """How encoding models are fitted and tested."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from pftools.encoding.kernels.ridge import DEFAULT_ALPHAS
 from pftools.encoding.options import Options, distinct, one_or_many
@@ -38,6 +38,23 @@ class RidgeSettings(Options):
 
     def folds_by_story(self, stories: int) -> bool:
         return self.fold_by == "story" or (self.fold_by == "auto" and stories >= self.folds)
+
+
+class Selection(Options):
+    """Which questions stay. `stability` alone stands for `{method: stability}`."""
+
+    method: Literal["stability", "elastic_net"] = "stability"
+    across_subjects: bool = True
+    at_most: int | None = Field(None, ge=1)
+    strength: float | None = Field(None, ge=1e-6, le=100)
+    components: int = Field(100, ge=1, le=2000)
+    half_samples: int = Field(5, ge=2, le=200)
+    curve: bool = True
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_bare_method(cls, value: Any) -> Any:
+        return {"method": value} if isinstance(value, str) else value
 
 
 class Statistics(Options):

@@ -1,4 +1,4 @@
-"""Find a model's files, in a folder or on the Hugging Face hub. Imports no torch."""
+"""Find a model's files, in a folder, at a URL or on the Hugging Face hub. Imports no torch."""
 
 import functools
 import hashlib
@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from pftools.errors import InputError
+from pftools.inputs.files import local_folder
+from pftools.inputs.locations import is_url
 
 # Weights only as safetensors and no Python files: loading a model must not run its code.
 MODEL_FILES = (
@@ -25,9 +27,12 @@ _VOCABULARIES = ("tokenizer.json", "vocab.*", "*.model")
 
 
 def check_model(name_or_folder: str) -> None:
-    """Refuse a folder that holds no model, or a name that no hub model can have. No network."""
+    """Refuse a folder that holds no model, or a name that no hub model can have. It is quick."""
     from huggingface_hub.utils import validate_repo_id
 
+    if is_url(name_or_folder):
+        local_folder(name_or_folder, ["config.json"])
+        return
     if Path(name_or_folder).is_dir():
         _require_model(Path(name_or_folder), name_or_folder)
         return
@@ -44,6 +49,10 @@ def check_model(name_or_folder: str) -> None:
 def model_folder(name_or_folder: str | Path) -> Path:
     """The folder with the model's files, which are downloaded unless they are here already."""
     name = str(name_or_folder)
+    if is_url(name):
+        folder = local_folder(name, MODEL_FILES)
+        _require_model(folder, name)
+        return folder
     check_model(name)
     if Path(name).is_dir():
         return Path(name)
@@ -53,12 +62,12 @@ def model_folder(name_or_folder: str | Path) -> Path:
 def model_config(name_or_folder: str, *, download: bool) -> dict[str, Any]:
     """The model's config.json; empty for a model that is not at hand, unless it may be fetched."""
     try:
-        local = Path(name_or_folder).is_dir()
-        found = (
-            model_folder(name_or_folder)
-            if local or download
-            else _downloaded_before(name_or_folder)
-        )
+        if is_url(name_or_folder):
+            found: Path | None = local_folder(name_or_folder, ["config.json"])
+        elif download or Path(name_or_folder).is_dir():
+            found = model_folder(name_or_folder)
+        else:
+            found = _downloaded_before(name_or_folder)
     except ValueError:
         if download:
             raise
@@ -72,7 +81,7 @@ def model_config(name_or_folder: str, *, download: bool) -> dict[str, Any]:
 def model_identity(name_or_folder: str | Path) -> str:
     """A string that changes when the model does: its hub revision, or a digest of its files."""
     folder = model_folder(name_or_folder)
-    if not Path(name_or_folder).is_dir():
+    if not is_url(name_or_folder) and not Path(name_or_folder).is_dir():
         return folder.name
     digest = hashlib.sha256()
     for file in sorted({file for pattern in MODEL_FILES for file in folder.glob(pattern)}):

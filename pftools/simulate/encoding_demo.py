@@ -1,6 +1,6 @@
 """The files of the synthetic encoding study: generated stories, and two simulated listeners."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import nibabel as nib
@@ -35,13 +35,25 @@ _RESPONSE = {1: 0.3, 2: 1.0, 3: 0.8, 4: 0.3}  # by delay
 _COMPONENTS = 12
 _HEADER = "# A synthetic study from `pftools demo`: generated stories, simulated people.\n"
 
+Regions = Mapping[str, Sequence[tuple[int, int, int]]]
+# One person's (voxel, drive) weights, from each region's flags.
+Tuning = Callable[[Mapping[str, np.ndarray], np.random.Generator], np.ndarray]
+
 
 def write_demo_study(folder: Path) -> Path:
+    language = {"model": "distilbert/distilgpt2", "layer": [0, PLANTED_LAYER, 6], "components": 48}
+    models = {
+        "features": {SPACE: {"type": "language", **language}, "rate": {"type": "word_rate"}},
+        "joint": {"both": [SPACE, "rate"]},
+        "comparisons": [[SPACE, "rate"], ["both", SPACE]],
+    }
+    return write_study(folder, REGIONS, models)
+
+
+def write_study(folder: Path, regions: Regions, models: dict) -> Path:
     """Write the study file and the transcripts into a new folder, or an earlier demo's."""
-    file = folder / "study.yaml"
-    content = (
-        _HEADER + yaml.safe_dump(_study(), sort_keys=False, default_flow_style=None)
-    ).encode()
+    file, study = folder / "study.yaml", _study(regions) | models
+    content = (_HEADER + yaml.safe_dump(study, sort_keys=False, default_flow_style=None)).encode()
     is_ours = file.is_file() and file.read_bytes() == content
     if not is_ours and folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise InputError(f"{folder} holds other files, or an edited study. Name a new folder.")
@@ -63,18 +75,37 @@ def write_responses(
     seed: int,
     progress: Progress,
 ) -> None:
+    write_scans(folder, REGIONS, responses_to(_drives(stories, layer)), _tuning, seed, progress)
+
+
+def responses_to(stories: Mapping[str, Sequence[Events]]) -> dict[str, np.ndarray]:
+    """Each story's (volume, unit) haemodynamic response to its events, z-scored over all."""
+    responses = []
+    for events in stories.values():
+        rows = resample(events, GRID)
+        rows -= rows.mean(axis=0)
+        responses.append(sum(weight * delayed(rows, [lag]) for lag, weight in _RESPONSE.items()))
+    return dict(zip(stories, np.split(zscore(np.vstack(responses)), len(stories)), strict=True))
+
+
+def write_scans(
+    folder: Path,
+    regions: Regions,
+    drives: Mapping[str, np.ndarray],
+    tuning_of: Tuning,
+    seed: int,
+    progress: Progress,
+) -> None:
     """Write the masks, the scans and the manifest."""
     space, random = grey_matter(resolution=8), np.random.default_rng(seed)
-    inside = {name: _region(space, centres) for name, centres in REGIONS.items()}
+    inside = {name: _region(space, centres) for name, centres in regions.items()}
     for name, flags in {"mask": np.ones(space.size), **inside}.items():
         space.to_image(flags, fill=0).to_filename(folder / f"{name}.nii.gz")
-    drives, noise = _drives(stories, layer), SmoothNoise(space.coordinates, fwhm=8)
+    noise = SmoothNoise(space.coordinates, fwhm=8)
     (folder / "bold").mkdir(exist_ok=True)
     rows = []
     for done, subject in enumerate(SUBJECTS, start=1):
-        tuning = random.standard_normal((space.size, 1 + _COMPONENTS)) / np.sqrt(_COMPONENTS)
-        tuning[:, 0] = inside["auditory"]
-        tuning[~inside["semantic"], 1:] = 0
+        tuning = tuning_of(inside, random)
         for story, drive in drives.items():
             for run in range(1, 1 + (REPEATS if story in TEST_STORIES else 1)):
                 series = 0.6 * tuning @ drive.T + noise.draw(random, GRID.volumes, 0.3)
@@ -104,18 +135,23 @@ def _tell(seed: int) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["word", "onset", "offset"])
 
 
-def _drives(stories: Mapping[str, Story], layer: Mapping[str, Events]) -> dict[str, np.ndarray]:
-    """Per story, the response to the word rate and to the layer's main directions beyond it."""
+def _drives(stories: Mapping[str, Story], layer: Mapping[str, Events]) -> dict[str, list[Events]]:
+    """Per story, the word rate and the layer's main directions beyond it."""
     pooled = np.vstack([events.values for events in layer.values()])
     scaling, drives = Scaling.fit([pooled], _COMPONENTS), {}
     for name, events in layer.items():
         rate = Events(np.ones((len(stories[name].words), 1)), stories[name].word_times)
         meaning = Events(scaling.apply(events.values, own_mean=False), events.times)
-        rows = resample([rate, meaning], GRID)
-        rows -= rows.mean(axis=0)
-        drives[name] = sum(weight * delayed(rows, [delay]) for delay, weight in _RESPONSE.items())
-    scaled = np.split(zscore(np.vstack(list(drives.values()))), len(drives))
-    return dict(zip(drives, scaled, strict=True))
+        drives[name] = [rate, meaning]
+    return drives
+
+
+def _tuning(inside: Mapping[str, np.ndarray], random: np.random.Generator) -> np.ndarray:
+    voxels = len(inside["semantic"])
+    tuning = random.standard_normal((voxels, 1 + _COMPONENTS)) / np.sqrt(_COMPONENTS)
+    tuning[:, 0] = inside["auditory"]
+    tuning[~inside["semantic"], 1:] = 0
+    return tuning
 
 
 def _region(space: VolumeSpace, centres: Sequence[Sequence[int]]) -> np.ndarray:
@@ -123,8 +159,7 @@ def _region(space: VolumeSpace, centres: Sequence[Sequence[int]]) -> np.ndarray:
     return distances.min(axis=1) <= _RADIUS
 
 
-def _study() -> dict:
-    language = {"model": "distilbert/distilgpt2", "layer": [0, PLANTED_LAYER, 6], "components": 48}
+def _study(regions: Regions) -> dict:
     return {
         "kind": "encoding",
         "name": "demo",
@@ -135,9 +170,6 @@ def _study() -> dict:
             "path": "manifest.tsv",
             "mask": "mask.nii.gz",
             "test_stories": list(TEST_STORIES),
-            "regions": {subject: {n: f"{n}.nii.gz" for n in REGIONS} for subject in SUBJECTS},
+            "regions": {subject: {n: f"{n}.nii.gz" for n in regions} for subject in SUBJECTS},
         },
-        "features": {SPACE: {"type": "language", **language}, "rate": {"type": "word_rate"}},
-        "joint": {"both": [SPACE, "rate"]},
-        "comparisons": [[SPACE, "rate"], ["both", SPACE]],
     }

@@ -15,6 +15,7 @@ ENCODING_NODES: dict[str, dict[str, Variable]] = {
         "q": variable(_MAP, "float64", "Benjamini–Hochberg q"),
         "p_fwer": variable(_MAP, "float64", "one-sided p, family-wise over voxels"),
         "null_max": variable("features permutation", "float32", "largest null r of any voxel"),
+        "tested_max": variable("features", "float32", "largest r of any voxel, as tested"),
         "ceiling": variable("voxel", "float32", "the highest r that the test data's noise allows"),
         "r_normalised": variable(_MAP, "float32", "r as a share of the ceiling"),
         "cv_r2": variable(_MAP, "float32", "cross-validated R² on the training stories"),

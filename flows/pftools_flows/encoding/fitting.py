@@ -1,7 +1,7 @@
 """Tasks that extract features, read responses and fit models."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,16 +24,17 @@ class Features:
 
     space: FeatureSpace
     events: Mapping[str, Layers]
+    units: list[int] | None = None  # those that selection kept
 
     def at(self, layers: list[int]) -> "Features":
         is_all = layers == self.space.layers
         space = self.space if is_all else self.space.model_copy(update={"layer": layers})
-        return Features(space, self.events)
+        return replace(self, space=space)
 
     def band(self) -> Band:
         layers = self.space.layers
         events = {story: [own[layer] for layer in layers] for story, own in self.events.items()}
-        return Band(events, self.space.components)
+        return Band(events, self.space.components, self.units)
 
 
 @dataclass(frozen=True)
@@ -81,10 +82,10 @@ def fit_model(
     if name in features and len(choices := features[name].space.choices) > 1:
         for (layer,) in choices:
             tried = {name: features[name].at([layer])}
-            fit = _fit(run, subject, f"{title}, layer {layer}", tried, training, ridge, False)
+            fit = fit_ridge(run, subject, f"{title}, layer {layer}", tried, training, ridge, False)
             scores[layer] = fit.mean_score
         chosen[name] = features[name].at([max(scores, key=scores.__getitem__)])
-    fit = _fit(run, subject, title, chosen, training, ridge, True)
+    fit = fit_ridge(run, subject, title, chosen, training, ridge, True)
     if np.isnan(fit.mean_score):
         raise InputError(
             f"No voxel of {subject.name} has data in most of its training volumes. Exclude the "
@@ -93,7 +94,14 @@ def fit_model(
     return Model(chosen, fit, scores)
 
 
-def _fit(
+def make_design(
+    run: Run, subject: Subject, title: str, bands: list[Band], ridge: RidgeSettings
+) -> Stored:
+    stage, build = design_job(run.cache, subject, bands, ridge)
+    return stage.find() or run.stage(f"{title}, design", stage, lambda folder, _: build(folder))
+
+
+def fit_ridge(
     run: Run,
     subject: Subject,
     title: str,
@@ -102,8 +110,7 @@ def _fit(
     ridge: RidgeSettings,
     refit: bool,
 ) -> Fit:
-    stage, build = design_job(run.cache, subject, [f.band() for f in features.values()], ridge)
-    design = stage.find() or run.stage(f"{title}, design", stage, lambda folder, _: build(folder))
+    design = make_design(run, subject, title, [each.band() for each in features.values()], ridge)
     gammas = band_candidates(len(features), ridge.candidates)
     fitting = Fitting(design, training, ridge.penalties, gammas, refit)
     spectra = {}

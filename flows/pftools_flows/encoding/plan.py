@@ -5,11 +5,14 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from pftools.encoding.features.questions import Questions
 from pftools.encoding.kernels.ridge import band_candidates
 from pftools.encoding.kernels.significance import swapped_blocks
+from pftools.encoding.questions.answering import Answering
 from pftools.encoding.stories import Story, Subject
 from pftools.inputs.problems import Problems, listing, suggest
 from pftools.store.output import check_output, check_writable
+from pftools.store.stages import Cache
 from pftools_flows.encoding.study import EncodingStudy
 
 
@@ -22,6 +25,15 @@ class EncodingPlan:
     @property
     def stories(self) -> dict[str, Story]:
         return {each.story.name: each.story for one in self.subjects for each in one.recordings}
+
+    def answerings(self, cache: Cache) -> dict[str, Answering]:
+        """Of each space of questions. A test story is nobody's training story."""
+        training = sorted({each.story.name for one in self.subjects for each in one.train})
+        return {
+            name: Answering(space, self.stories, training, cache)
+            for name, space in self.study.features.items()
+            if isinstance(space, Questions)
+        }
 
 
 def plan_encoding(study: EncodingStudy) -> EncodingPlan:
@@ -54,6 +66,11 @@ def describe_encoding(plan: EncodingPlan) -> str:
     sections = {
         "Subjects": [line for subject in plan.subjects for line in _subject(study, subject)],
         "Features": [f"{name}: {space.describe()}" for name, space in study.features.items()],
+        "Questions": [
+            f"{name}: {line}"
+            for name, answering in plan.answerings(Cache(study.cache)).items()
+            for line in _questions(answering)
+        ],
         "Would run": list(_analyses(plan)),
         "Notes": plan.notes,
     }
@@ -107,6 +124,26 @@ def _subject(study: EncodingStudy, subject: Subject) -> Iterator[str]:
     if subject.regions:
         sizes = (f"{name} ({flags.sum():,})" for name, flags in subject.regions.items())
         yield f"  regions: {listing(sizes)}"
+
+
+def _questions(answering: Answering) -> Iterator[str]:
+    space = answering.space
+    if space.model:
+        total, unasked = answering.prompts()
+        yield (
+            f"{unasked:,} prompts would go to {space.source.describe()}; {total - unasked:,} of "
+            f"the {total:,} answers are stored already"
+        )
+    if answering.distils:
+        spans = sum(map(len, answering.spans.values()))
+        yield (
+            f"{space.distillation.student} would learn from up to {space.distillation.spans:,} "
+            f"spans of the training stories, and answer all {spans:,}"
+        )
+    if select := space.select:
+        people = "for all subjects together" if select.across_subjects else "for each subject"
+        limit = f" of at most {select.at_most}" if select.at_most else ""
+        yield f"selection{limit} by {select.method.replace('_', ' ')}, {people}"
 
 
 def _analyses(plan: EncodingPlan) -> Iterator[str]:

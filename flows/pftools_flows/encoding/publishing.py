@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from pftools.encoding.model import save_model
+from pftools.encoding.model import load_encoding_model, save_model
+from pftools.encoding.questions.published import model_node, publish_answers, published_space
 from pftools.encoding.stories import Subject
 from pftools.store.nodes import read_nodes
 from pftools.store.stages import Stored
 from pftools_flows.encoding.fitting import Model
 from pftools_flows.encoding.plan import EncodingPlan
+from pftools_flows.encoding.questions import QuestionModels
 from pftools_flows.publishing import publish_study
 from pftools_flows.run import Run, stage_task
 
@@ -23,6 +25,7 @@ def publish_encoding(
     plan: EncodingPlan,
     models: Mapping[str, Mapping[str, Model]],
     scores: Mapping[str, Stored],
+    questions: Mapping[str, QuestionModels],
 ) -> None:
     study = plan.study
     attrs = {
@@ -33,17 +36,31 @@ def publish_encoding(
 
     def collect(folder: Path, key: str) -> dict[str, xr.Dataset]:
         nodes = read_nodes(*(stored.folder for stored in scores.values()))
+        grids = {each.story.name: each.grid for one in plan.subjects for each in one.recordings}
+        for name, own in questions.items():
+            nodes[f"answers/{name}"] = publish_answers(own.answered, grids, folder, name, key)
         for subject in plan.subjects:
             node = f"encoding/{subject.name}"
             nodes[node] = _with_regions(nodes[node], subject).assign_attrs(facts[subject.name])
             nodes[f"space/{subject.name}"] = subject.space.to_dataset()
             for name, model in models[subject.name].items():
                 spaces = {band: each.space for band, each in model.features.items()}
+                for band in spaces.keys() & questions.keys():
+                    spaces[band] = published_space(spaces[band], folder, band)
                 home = folder / "models" / subject.name / name
                 save_model(home, model.fit, spaces, subject.train[0].grid.tr, key)
+                if asked := questions.get(name):
+                    nodes[f"questions/{name}/{subject.name}"] = model_node(
+                        load_encoding_model(home).weights(name),
+                        asked.answered.answering.questions,
+                        asked.selected.get(subject.name),
+                        asked.curves.get(subject.name, {}),
+                    )
         return nodes
 
-    publish_study(run, attrs, [scores, facts, [one.regions for one in plan.subjects]], collect)
+    inputs = [scores, facts, [one.regions for one in plan.subjects]]
+    inputs += [own.answered.stories for own in questions.values()]
+    publish_study(run, attrs, inputs, collect)
 
 
 def _facts(plan: EncodingPlan, subject: Subject, models: Mapping[str, Model]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The task that scores a person's models. No other reads the responses to the test stories."""
+"""The task that scores a person's models. No fit or choice reads the test stories' responses."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -65,7 +65,9 @@ def score_subject(
 
     fits = {name: [model.fit.blocks, model.layer_scores] for name, model in models.items()}
     inputs = [subject.name, volumes, test, shares, fits, study.models, study.pairs, options]
-    return run.stage(f"{subject.name}: scores", run.cache.stage("encoding", 1, inputs), build)
+    names = "subject", "", "the test responses", "the repeats", "the fits", "", "comparisons", ""
+    stage = run.cache.stage("encoding", 2, inputs, names=names)
+    return run.stage(f"{subject.name}: scores", stage, build)
 
 
 def _training(models: Mapping[str, Model]) -> xr.Dataset:

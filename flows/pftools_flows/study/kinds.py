@@ -44,6 +44,16 @@ KINDS = {
         demo_files="pftools.simulate.encoding_demo:write_demo_study",
         demo_flow="pftools_flows.encoding.demo:encoding_demo",
     ),
+    # An encoding study with questions as its features. Only its template and demo are its own.
+    "questions": Kind(
+        model="pftools_flows.encoding.study:EncodingStudy",
+        template_from="pftools_flows.encoding.discovery:questions_template_from",
+        plan="pftools_flows.encoding.plan:plan_encoding",
+        describe="pftools_flows.encoding.plan:describe_encoding",
+        flow="pftools_flows.encoding.flow:encoding_study",
+        demo_files="pftools.simulate.questions_demo:write_demo_study",
+        demo_flow="pftools_flows.encoding.demo:questions_demo",
+    ),
     "decoding": Kind(
         model="pftools_flows.decoding.study:DecodingStudy",
         template_from="pftools_flows.decoding.discovery:template_from",

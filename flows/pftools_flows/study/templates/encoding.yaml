@@ -20,6 +20,7 @@ dataset:
 features:
   gpt2: {type: language, model: openai-community/gpt2, layer: 8}
   rate: {type: word_rate}
+  # asked: {type: questions, model: google/flan-t5-base}   # see `pftools init questions`
   # whisper: {type: speech, model: openai/whisper-tiny, layer: [2, 4]}
   # phonemes: {type: phonemes}
   # sound: {type: spectrum}

@@ -1,0 +1,1 @@
+"""Question-answering models: the answers as stages, selection, and what is published of both."""

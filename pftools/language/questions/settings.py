@@ -1,0 +1,68 @@
+"""What a user may choose about endpoints and distillation. Imports no torch."""
+
+from typing import Annotated, Any
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, model_validator
+
+from pftools.language.settings import TrainingSettings
+
+SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+# Flan-T5 separates yes from no best when it is told nothing more.
+BARE_PROMPT = '"{text}" {question}'
+CHAT_PROMPT = 'Text: "{text}"\nAnswer yes or no. {question}'
+
+
+def _plain_url(url: str) -> str:
+    parts = urlsplit(url)
+    if "@" in url or parts.query or parts.fragment:
+        raise ValueError(
+            "holds a user name or a query, which would be stored with the results. Give the plain "
+            "address, and put the key in the variable PFTOOLS_ENDPOINT_KEY"
+        )
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("is no web address. Write one such as http://127.0.0.1:8000/v1")
+    return url.rstrip("/")
+
+
+def _has_both_fields(prompt: str) -> str:
+    if "{text}" not in prompt or "{question}" not in prompt:
+        raise ValueError("must hold both {text} and {question}. Add them")
+    return prompt
+
+
+Prompt = Annotated[str, Field(max_length=10_000), AfterValidator(_has_both_fields)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class EndpointSettings(_Section):
+    """A server that speaks OpenAI's chat API. A bare address stands for `{url: ...}`."""
+
+    url: Annotated[str, Field(max_length=2000), AfterValidator(_plain_url)]
+    concurrency: int = Field(8, ge=1, le=512)
+    retries: int = Field(6, ge=0, le=100)
+    timeout: float = Field(60, gt=0, le=3600)
+    parameters: dict[str, JsonValue] = {"temperature": 0, "max_tokens": 8}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_bare_url(cls, value: Any) -> Any:
+        return {"url": value} if isinstance(value, str) else value
+
+
+class DistillationSettings(_Section):
+    spans: int = Field(2000, ge=40, le=10_000_000)
+    student: str = Field(SENTENCE_ENCODER, min_length=1, max_length=500)
+    trained_layers: int = Field(2, ge=1)
+    learning_rate: float = Field(5e-5, gt=0)
+    batch_size: int = Field(16, ge=1)
+    max_epochs: int = Field(8, ge=1, le=1000)
+    seed: int = Field(0, ge=0, lt=2**32)
+
+    def training(self, questions: int) -> TrainingSettings:
+        """A span is one window, so there is nothing for attention to pool."""
+        shared = self.model_dump(exclude={"spans", "student"})
+        return TrainingSettings(**shared, attention_size=1, dense_size=2 * questions, patience=2)

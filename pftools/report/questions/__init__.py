@@ -1,0 +1,1 @@
+"""The share of question-answering models in an encoding report."""
