@@ -13,25 +13,28 @@ import xarray as xr
 from brainiak.isc import phaseshift_isc
 
 import pftools
+from benchmarks.paper import (
+    COMPONENTS,
+    GROUP,
+    PAIRS,
+    PERMUTATIONS,
+    SEGMENTS,
+    SPECTRUM,
+    SUBJECTS,
+    TIME,
+    VOLUMES,
+    VOXELS,
+    listeners_of,
+    noise,
+    study_tests,
+    write_subject,
+)
 from benchmarks.timing import matrix_product_rate, peak_memory, seconds
 from pftools.perspective.ingestion import extraction_jobs
-from pftools.perspective.listeners import Listeners
-from pftools.perspective.study import StudyTests
 from pftools.progress import silent
-from pftools.store.series import StoredSeries, write_series
 from pftools.store.stages import Cache, ensure_all
 from pftools_flows.cluster import connect
 from pftools_flows.settings import Settings
-
-SUBJECTS, VOLUMES, SEGMENTS, COMPONENTS, PAIRS = 40, 450, 179, 32, 5
-VOXELS, LOCKED, PERMUTATIONS = 60_000, 11_783, 1000
-TIME = 1.5 * (np.arange(VOLUMES) + 0.5)
-SPECTRUM = 2 * (VOLUMES // 2 + 1)  # real numbers
-GROUP = {f"s{number:02}": "ab"[number % 2] for number in range(SUBJECTS)}
-
-
-def noise(seed, *shape):
-    return np.random.default_rng(seed).standard_normal(shape, dtype=np.float32)
 
 
 def brainiak_cost():
@@ -48,31 +51,6 @@ def brainiak_cost():
 def isc_cost(subjects, voxels):
     bold = xr.DataArray(noise(0, subjects, voxels, VOLUMES), dims=("subject", "voxel", "time"))
     return seconds(lambda: pftools.isc(bold), 2) / voxels / PERMUTATIONS
-
-
-def study_tests(permutations):
-    edges = np.linspace(0, 1.5 * VOLUMES, SEGMENTS + 1)
-    embeddings = {
-        name: xr.DataArray(noise(at, SEGMENTS, 768), dims=("segment", "component"))
-        for at, name in enumerate("ABCDEFG")
-    }
-    segments = pd.DataFrame({"onset": edges[:-1], "offset": edges[1:]})
-    controls = ["AG", "GB", "CD", "EF"]
-    return StudyTests(
-        segments, embeddings, {"a": "A", "b": "B"}, controls, COMPONENTS, permutations
-    )
-
-
-def write_subject(number, folder):
-    values = noise(number, VOXELS, VOLUMES)
-    locked = np.random.default_rng(0).choice(VOXELS, LOCKED, replace=False)
-    values[locked] += 0.5 * noise(SUBJECTS, LOCKED, VOLUMES)
-    return write_series(folder, values)
-
-
-def listeners_of(series):
-    arrays = {subject: StoredSeries.of(stored) for subject, stored in series.items()}
-    return Listeners(arrays, GROUP, TIME, np.arange(arrays["s00"].shape[0]))
 
 
 def paper_size(cache, series):
