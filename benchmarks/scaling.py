@@ -129,9 +129,7 @@ def growth(root, series, options):
                     f"read a scan, {peak_memory(client)} a worker"
                 )
     wall, processor, scan = measured[1] / measured[0]
-    print(
-        f"{options.factor}× the voxels: {wall:.1f}× the time, {processor:.1f}× the processor time"
-    )
+    print(f"{options.factor}× the voxels: {wall:.1f}× the time, {processor:.1f}× the processors'")
     print(f"  and {scan:.1f}× the processor time to read a scan")
 
 

@@ -35,7 +35,7 @@ from pftools.inputs.locations import (
 from pftools.inputs.problems import suggest
 
 MAX_TEXT_BYTES = 2**30
-_PEEK_BYTES = 2**16
+_PEEK_BYTES = 2**18
 _TIMES = ("mtime", "LastModified", "Last-Modified", "last_modified", "modify", "created")
 _PROCESS = uuid.uuid4().hex
 

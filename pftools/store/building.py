@@ -4,6 +4,7 @@ import contextlib
 import shutil
 import uuid
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,9 @@ Builder = Callable[[Path], dict[str, Any] | None]
 
 SCRATCH = "scratch"
 MIRROR_SECONDS = 20.0
+
+# The stages that the builder now running has asked for, such as a fan-out's finished blocks.
+asked_on_the_way: ContextVar[set[str]] = ContextVar("asked_on_the_way")
 
 
 def build_on_disk(root: Path, build: Builder) -> Manifest:
@@ -58,8 +62,13 @@ def _part_name() -> str:
 
 
 def _filled(root: Path, part: str, folder: Path, build: Builder) -> Manifest:
-    info = build(folder) or {}
-    return Manifest(key=root.name, part=part, files=inventory(folder), info=info)
+    token = asked_on_the_way.set(keeps := set[str]())
+    try:
+        info = build(folder) or {}
+    finally:
+        asked_on_the_way.reset(token)
+    files = inventory(folder)
+    return Manifest(key=root.name, part=part, files=files, keeps=sorted(keeps), info=info)
 
 
 def _commit(root: Path, draft: Path, own: Manifest) -> Manifest:

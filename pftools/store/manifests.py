@@ -1,6 +1,8 @@
 """Writing and checking manifests."""
 
+import contextlib
 import functools
+import re
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,7 +14,8 @@ from pftools.errors import Damaged
 from pftools.inputs.copies import download, draft_folder
 from pftools.inputs.locations import content_tag, files_under, is_url
 from pftools.store import objects
-from pftools_schema.manifest import FileRecord, Manifest
+from pftools_schema import FORMAT_VERSION
+from pftools_schema.manifest import MANIFEST_NAME, FileRecord, Manifest
 
 _SETTLED_SECONDS = 2  # a file's times are too coarse to show a change sooner after the last
 
@@ -29,14 +32,27 @@ def store_tags(folder: Path, names: Iterable[str]) -> dict[str, str]:
 
 
 def write_manifest(path: Path, manifest: Manifest, *, only_if_absent: bool = False) -> None:
-    objects.write(path, manifest.model_dump_json().encode(), only_if_absent=only_if_absent)
+    """It holds results too, so its first entry is a checksum of the rest of its text."""
+    rest = manifest.model_dump_json().encode().removeprefix(b"{")
+    content = b'{"crc32c":%d,%b' % (google_crc32c.value(rest), rest)
+    objects.write(path, content, only_if_absent=only_if_absent)
 
 
 def read_manifest(path: Path) -> Manifest:
+    with contextlib.suppress(FileNotFoundError, NotADirectoryError, ValidationError):
+        manifest = Manifest.model_validate_json(content := objects.read(path))
+        sealed = re.match(rb'{"crc32c":(\d+),', content)
+        is_sound = not sealed or int(sealed[1]) == google_crc32c.value(content[sealed.end() :])
+        if is_sound or manifest.format_version > FORMAT_VERSION:  # which its reader refuses
+            return manifest
+    raise Damaged(f"{path} is missing or damaged.")
+
+
+def manifest_or_empty(folder: Path) -> Manifest:
     try:
-        return Manifest.model_validate_json(objects.read(path))
-    except (FileNotFoundError, NotADirectoryError, ValidationError) as error:
-        raise Damaged(f"{path} is missing or damaged.") from error
+        return read_manifest(folder / MANIFEST_NAME)
+    except Damaged:
+        return Manifest(key="", files={})
 
 
 def only(manifest: Manifest, names: Iterable[str]) -> Manifest:

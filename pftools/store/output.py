@@ -10,7 +10,7 @@ from pftools.errors import Damaged, InputError
 from pftools.inputs.copies import draft_folder
 from pftools.inputs.locations import is_file, is_folder, is_there, is_url
 from pftools.store import objects
-from pftools.store.manifests import inventory, read_manifest, store_tags, verify, write_manifest
+from pftools.store.manifests import inventory, manifest_or_empty, store_tags, verify, write_manifest
 from pftools.store.turns import taking_turns
 from pftools_schema.manifest import MANIFEST_NAME, Manifest
 
@@ -28,7 +28,7 @@ _PUBLISHED = (
     _REPORT,
 )
 _BOOKKEEPING = ".pftools"
-_UNDER_WAY = "under way"  # the key while files are being replaced
+UNDER_WAY = "under way"  # the key while files are being replaced, or after a crash in that
 
 
 def check_writable(folder: Path) -> None:
@@ -67,9 +67,8 @@ def is_published(output: Path, key: str) -> bool:
     return True
 
 
-def is_being_published(output: Path) -> bool:
-    """Or was, by a run that died."""
-    return _books(output).key == _UNDER_WAY
+def published_key(output: Path) -> str:
+    return _books(output).key
 
 
 def publish(output: Path, write: Callable[[Path], None], key: str | None = None) -> None:
@@ -90,7 +89,7 @@ def publish(output: Path, write: Callable[[Path], None], key: str | None = None)
         def replace() -> None:
             confirm_turn()
             # Until the end this lists all that is ours, so the next run can clear up a crash.
-            write_manifest(books, Manifest(key=_UNDER_WAY, files=before.files | new))
+            write_manifest(books, Manifest(key=UNDER_WAY, files=before.files | new))
             stale = before.files.keys() - after.files.keys()
             if is_url(output):
                 _upload(staging, output, new, stale)
@@ -114,10 +113,7 @@ def withdraw(folder: Path) -> None:
 
 
 def _books(output: Path) -> Manifest:
-    try:
-        return read_manifest(output / _BOOKKEEPING / MANIFEST_NAME)
-    except Damaged:
-        return Manifest(key="", files={})
+    return manifest_or_empty(output / _BOOKKEEPING)
 
 
 @contextlib.contextmanager

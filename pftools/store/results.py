@@ -12,7 +12,7 @@ from pftools.inputs.copies import draft_folder
 from pftools.inputs.locations import as_path, is_folder, is_url
 from pftools.store.manifests import fetch, inventory, read_manifest, verify, write_manifest
 from pftools.store.nodes import read_tree, write_tree
-from pftools.store.output import RESULTS_NAME, is_being_published
+from pftools.store.output import RESULTS_NAME, UNDER_WAY, published_key
 from pftools_schema import FORMAT_VERSION
 from pftools_schema.manifest import MANIFEST_NAME, Manifest
 
@@ -32,17 +32,19 @@ def open_results(output: str | Path) -> xr.DataTree:
     """Verify and load the results in a study's output folder or URL, one node per analysis."""
     folder, deadline = as_path(output), time.monotonic() + PUBLICATION_SECONDS
     home = folder.parent if folder.name == RESULTS_NAME else folder
-    try:
-        return _open(folder)
-    except (Damaged, InputError):
-        while is_being_published(home):
-            if time.monotonic() > deadline:
-                raise StoreError(
-                    f"A run is replacing the results in {home}, or was stopped while it did so. "
-                    "Wait for it, or run the study again."
-                ) from None
-            time.sleep(0.25)
-    return _open(folder)
+    while True:
+        before = published_key(home)
+        try:
+            return _open(folder)
+        except (Damaged, InputError):
+            if before == published_key(home) != UNDER_WAY:
+                raise
+        if time.monotonic() > deadline:
+            raise StoreError(
+                f"A run is replacing the results in {home}, or was stopped while it did so. "
+                "Wait for it, or run the study again."
+            )
+        time.sleep(0.25)
 
 
 def _open(folder: Path) -> xr.DataTree:

@@ -15,7 +15,7 @@ from pftools.inputs.copies import copies_folder
 from pftools.inputs.files import local_file, version_of
 from pftools.inputs.locations import content_tag, details, identity, is_url
 from pftools.progress import Progress
-from pftools.store.building import SCRATCH, Builder, build_on_disk, build_remotely
+from pftools.store.building import SCRATCH, Builder, asked_on_the_way, build_on_disk, build_remotely
 from pftools.store.manifests import read_manifest, verify
 from pftools.store.recipes import Recipe, recipe_of
 from pftools.store.stored import Stored, digest
@@ -58,7 +58,7 @@ class Stage:
                 manifest = build_remotely(self.root, self.scratch, build, not self.bulk)
             else:
                 manifest = build_on_disk(self.root, build)
-            shutil.rmtree(self.scratch, ignore_errors=True)
+            shutil.rmtree(home if is_url(self.root) else self.scratch, ignore_errors=True)
         return Stored.of(self.root, manifest, self.bulk)
 
 
@@ -85,7 +85,8 @@ class Cache:
         `names` words the items of a list of inputs, so that a run can say which has changed.
         """
         key = digest([FORMAT_VERSION, version, inputs])
-        self.asked.add(f"{name}/{key}")
+        for asked in (self.asked, asked_on_the_way.get(self.asked)):
+            asked.add(f"{name}/{key}")
         return Stage(self.root / name / key, bulk, recipe_of(version, inputs, names))
 
     def file_digest(self, path: Path) -> str:

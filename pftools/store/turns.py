@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from pftools.errors import StoreError, Unreachable
+from pftools.errors import StoreError
 from pftools.inputs.locations import is_url, matching
 from pftools.store import objects
 
@@ -31,7 +31,7 @@ def taking_turns(folder: Path) -> Iterator[Callable[[], None]]:
 
     def confirm() -> None:
         if _latest(turns) != number:
-            raise Unreachable(f"Another run took over {folder} while this one stalled. Run again.")
+            raise ConnectionError(f"Another run took over {folder} while this one stalled.")
 
     try:
         with beating(lambda: objects.write(turns / str(number), _token()), BEAT_SECONDS):

@@ -11,8 +11,8 @@ from filelock import FileLock, Timeout
 from pftools.errors import Damaged, InputError, StoreError
 from pftools.inputs.locations import as_path, files_under, is_folder, is_there, is_url
 from pftools.store import objects
-from pftools.store.manifests import read_manifest, read_through
-from pftools.store.output import RESULTS_NAME, is_being_published
+from pftools.store.manifests import manifest_or_empty, read_manifest, read_through
+from pftools.store.output import RESULTS_NAME, UNDER_WAY, published_key
 from pftools.store.turns import taking_turns
 from pftools.store.usage import BOOKS, Use, read_uses
 from pftools_schema.manifest import MANIFEST_NAME
@@ -59,6 +59,9 @@ def list_stages(root: Path, *, unfinished_runs: bool = True) -> list[Entry]:
         if _counts(use, unfinished_runs):
             for path in entries.keys() & use.stages:
                 entries[path].users.add(use.output)
+    for entry in [entry for entry in entries.values() if entry.users]:
+        for path in entries.keys() & manifest_or_empty(root / entry.path).keeps:
+            entries[path].users |= entry.users
     return list(entries.values())
 
 
@@ -102,14 +105,12 @@ def _counts(use: Use, unfinished_runs: bool) -> bool:
     output = as_path(use.output)
     # An output whose surroundings are missing too may lie on a disk that only others see.
     is_elsewhere = not is_url(output) and not is_folder(output.parent)
-    return is_elsewhere or is_there(output / RESULTS_NAME) or is_being_published(output)
+    return is_elsewhere or is_there(output / RESULTS_NAME) or published_key(output) == UNDER_WAY
 
 
 def _abandoned(root: Path, entry: Entry) -> Entry:
     """The parts that a crash or a lost race left beside the stage's own."""
-    own = ""
-    with contextlib.suppress(Damaged):
-        own = read_manifest(root / entry.path / MANIFEST_NAME).part
+    own = manifest_or_empty(root / entry.path).part
     parts = {name: size for name, size in entry.files.items() if name.startswith("part-")}
     return Entry(entry.path, {n: size for n, size in parts.items() if n.split("/")[0] != own})
 

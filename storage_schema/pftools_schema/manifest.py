@@ -20,4 +20,5 @@ class Manifest(BaseModel):
     part: str = "."  # the folder of the files, relative to the manifest
     files: dict[str, FileRecord]
     tags: dict[str, str] = {}  # a remote store's own checksum of each file
+    keeps: list[str] = []  # stages, as NAME/KEY, that were made on the way and can serve again
     info: dict[str, Any] = {}

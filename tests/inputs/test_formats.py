@@ -59,10 +59,9 @@ def scan_file(request, tmp_path):
     return tmp_path / request.param
 
 
-def test_a_scan_too_large_to_hold_gives_the_same_values(scan_file, tmp_path, monkeypatch):
+def test_a_scan_too_large_to_hold_gives_the_same_values(scan_file, monkeypatch):
     cohort = survey(scan_file, tr=1.5)
     held = read_whole(cohort)
-    monkeypatch.setenv("PFTOOLS_COPIES", str(tmp_path / "copies"))
     monkeypatch.setattr(slabs, "HELD_BYTES", 0)
     monkeypatch.setattr(slabs, "SLAB_VOXELS", 7)
     np.testing.assert_array_equal(read_whole(cohort), held)

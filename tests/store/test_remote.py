@@ -156,7 +156,7 @@ def test_a_turn_passes_on_only_from_a_holder_that_has_gone_silent(folder, monkey
     monkeypatch.setattr(turns, "BEAT_SECONDS", 100)
     with turns.taking_turns(folder) as confirm:
         wait_in_line()
-        with pytest.raises(Unreachable, match="took over"):
+        with pytest.raises(ConnectionError, match="took over"):
             confirm()
 
 

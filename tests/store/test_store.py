@@ -78,6 +78,15 @@ def test_a_damaged_stage_is_built_again(tmp_path, damage, victim):
     assert again.digest == first.digest
 
 
+def test_no_flipped_bit_of_a_manifest_changes_what_is_found(tmp_path):
+    stage = Cache(tmp_path).stage("step", 1, [])
+    stored, path = stage.ensure(lambda _: {"accuracy": 0.75}), stage.root / "manifest.json"
+    sound = path.read_bytes()
+    for at in range(len(sound)):
+        path.write_bytes(sound[:at] + bytes([sound[at] ^ 1]) + sound[at + 1 :])
+        assert stage.find() in (None, stored)
+
+
 def test_a_file_is_known_by_its_content(tmp_path):
     cache, file, copy = Cache(tmp_path / "cache"), tmp_path / "file", tmp_path / "copy"
     file.write_text("one")

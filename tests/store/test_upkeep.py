@@ -55,6 +55,16 @@ def test_pruning_keeps_what_any_result_or_unfinished_run_uses(tmp_path):
     check_pruning(tmp_path)
 
 
+def test_what_a_used_stage_was_built_with_stays(tmp_path):
+    for _ in range(2):  # the second run finds the outer stage, and never asks for the inner
+        with using_cache(tmp_path / "cache", tmp_path) as cache:
+            cache.stage("isc", 1, []).ensure(
+                lambda _: cache.stage("tallies", 1, []).ensure(files()).info
+            )
+            objects.write(tmp_path / "results.zarr/zarr.json", b"")
+    assert not prune(tmp_path / "cache")
+
+
 def test_pruning_spares_work_in_progress_and_outputs_that_it_cannot_see(tmp_path, monkeypatch):
     root = tmp_path / "cache"
     with pytest.raises(InputError, match="No run has used"):

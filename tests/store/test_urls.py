@@ -2,13 +2,17 @@
 
 import gzip
 import hashlib
+import threading
 import uuid
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import fsspec
 import numpy as np
 import pytest
 
 from pftools import InputError
+from pftools.errors import Unreachable
 from pftools.inputs import copies
 from pftools.inputs.corpora import CorpusReader
 from pftools.inputs.files import read_text, resolve_path
@@ -107,6 +111,20 @@ def test_credentials_in_a_url_are_refused_and_not_repeated(tmp_path, url, line):
     with pytest.raises(InputError, match=r"holds a password|not valid YAML") as refused:
         load_study(write(tmp_path / "study.yaml", f"kind: perspective\n{line.format(url)}"))
     assert "hunter2" not in str(refused.value)
+
+
+def test_a_web_server_that_is_away_is_not_a_missing_file(tmp_path):
+    write(tmp_path / "a.tsv", "text")
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        folder = as_path(f"http://127.0.0.1:{server.server_port}/")
+        assert read_text(resolve_path("a.tsv", folder)) == "text"
+        with pytest.raises(InputError, match="does not exist"):
+            read_text(folder / "b.tsv")
+        server.shutdown()
+    with pytest.raises(Unreachable):
+        read_text(folder / "a.tsv")
 
 
 def test_paths_beside_a_url(tmp_path):

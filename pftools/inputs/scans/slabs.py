@@ -1,10 +1,9 @@
 """Scans are stored volume by volume, and analysed voxel by voxel."""
 
+import tempfile
 from collections.abc import Iterable, Iterator
 
 import numpy as np
-
-from pftools.inputs.copies import draft_folder
 
 SLAB_VOXELS = 1024  # whole chunks of the store, and few enough for the processor's cache
 HELD_BYTES = 256 * 2**20  # a larger scan waits on the disk
@@ -17,7 +16,7 @@ def by_voxels(blocks: Iterable[np.ndarray], volumes: int, voxels: int) -> Iterat
         values = in_memory(blocks, volumes, voxels)
         yield from (values[first : first + SLAB_VOXELS] for first in starts)
         return
-    with draft_folder() as folder, (folder / "volumes").open("w+b") as file:
+    with tempfile.TemporaryFile() as file:
         for filled, block, level in _with_level(blocks):
             for first in starts:
                 slab = slice(first, first + SLAB_VOXELS)
