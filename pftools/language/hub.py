@@ -22,8 +22,10 @@ MODEL_FILES = (
     "merges.txt",
     "chat_template.jinja",
     "*.model",
+    "preprocessor_config.json",
 )
-_VOCABULARIES = ("tokenizer.json", "vocab.*", "*.model")
+# A vocabulary, or what a speech model has instead.
+_INPUT_DESCRIPTIONS = ("tokenizer.json", "vocab.*", "*.model", "preprocessor_config.json")
 
 
 def check_model(name_or_folder: str) -> None:
@@ -128,13 +130,14 @@ def _require_model(folder: Path, name: str) -> None:
     if missing := _missing_files(folder):
         raise InputError(
             f"The model '{name}' lacks {', '.join(missing)}. Save the model and its tokenizer "
-            "into one folder with save_pretrained; weights are read from safetensors only."
+            "(or feature extractor) into one folder with save_pretrained; weights are read from "
+            "safetensors only."
         )
 
 
 def _missing_files(folder: Path) -> list[str]:
     missing = [name for name in ("config.json", *_weights(folder)) if not (folder / name).is_file()]
-    if not any(file for pattern in _VOCABULARIES for file in folder.glob(pattern)):
+    if not any(file for pattern in _INPUT_DESCRIPTIONS for file in folder.glob(pattern)):
         missing.append("tokenizer.json")
     return missing
 

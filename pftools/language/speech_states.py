@@ -11,9 +11,9 @@ from transformers import AutoFeatureExtractor, AutoModel
 
 from pftools.compute.devices import choose_device, exclusive_use
 from pftools.errors import InputError
+from pftools.language.hub import model_folder
 from pftools.language.layers import LayerReader
 from pftools.language.pretrained import quietly
-from pftools.language.speech_hub import speech_model_folder
 
 RATE = 16_000
 _WHISPER_FRAME = 320  # samples
@@ -63,7 +63,7 @@ class SpeechReader:
 
 
 def _load(name: str) -> tuple[Any, Any]:
-    folder = speech_model_folder(name)
+    folder = model_folder(name)
     options: dict[str, Any] = {"use_safetensors": True, "output_loading_info": True}
     try:
         with quietly():

@@ -11,10 +11,11 @@ import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from pftools.encoding.audio import audio_seconds
-from pftools.encoding.options import Options, distinct, one_or_many
+from pftools.encoding.options import ModelName, Options, distinct, one_or_many
 from pftools.encoding.stories import Recording, Story
 from pftools.errors import InputError
 from pftools.inputs.problems import Problems
+from pftools.language.hub import check_model, model_config, model_folder, model_identity
 
 FileDigest = Callable[[Path], str]
 _AUDIO_SLACK = 2.0  # seconds
@@ -67,6 +68,7 @@ class FeatureSpace(Options, ABC):
 class LayeredSpace(FeatureSpace, ABC):
     """The hidden states of a network."""
 
+    model: ModelName
     layer: Annotated[
         list[Annotated[int, Field(ge=0, le=1000)]],
         BeforeValidator(one_or_many),
@@ -85,11 +87,22 @@ class LayeredSpace(FeatureSpace, ABC):
     def choices(self) -> list[list[int]]:
         return [[layer] for layer in self.layers] if self.combine == "best" else [self.layers]
 
-    def check_depth(self, model: str, config: dict[str, Any]) -> None:
+    def check(self, recordings: Sequence[Recording]) -> None:
+        check_model(self.model)
+        config = model_config(self.model, download=False)
         stated = (config.get(key) for key in ("encoder_layers", "num_hidden_layers", "n_layer"))
         depth = next(filter(None, stated), None)
         if depth and max(self.layers) > depth:
-            raise InputError(f"'{model}' has the layers 0 to {depth}. Choose `layer` from those.")
+            raise InputError(
+                f"'{self.model}' has the layers 0 to {depth}. Choose `layer` from those."
+            )
+
+    def fetch(self) -> list[str]:
+        model_folder(self.model)
+        return [self.model]
+
+    def identity(self) -> str:
+        return model_identity(self.model)
 
     def describe_layers(self) -> str:
         if len(self.layers) == 1:

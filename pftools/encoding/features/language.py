@@ -7,27 +7,13 @@ from typing import Any, Literal
 from pydantic import Field
 
 from pftools.encoding.features.base import Events, FileDigest, LayeredSpace, loaded, spoken
-from pftools.encoding.options import ModelName
-from pftools.encoding.stories import Recording, Story
+from pftools.encoding.stories import Story
 from pftools.inputs.words.segmenting import join_clitics
-from pftools.language.hub import check_model, model_config, model_folder, model_identity
 
 
 class Language(LayeredSpace):
     type: Literal["language"] = "language"
-    model: ModelName
     context: int | None = Field(None, ge=1, le=100_000)
-
-    def check(self, recordings: Sequence[Recording]) -> None:
-        check_model(self.model)
-        self.check_depth(self.model, model_config(self.model, download=False))
-
-    def fetch(self) -> list[str]:
-        model_folder(self.model)
-        return [self.model]
-
-    def identity(self) -> str:
-        return model_identity(self.model)
 
     def describe(self) -> str:
         context = f" after up to {self.context} words" if self.context else ""

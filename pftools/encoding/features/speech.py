@@ -15,31 +15,17 @@ from pftools.encoding.features.base import (
     check_stories,
     loaded,
 )
-from pftools.encoding.options import ModelName
 from pftools.encoding.stories import Recording, Story
-from pftools.language.speech_hub import (
-    local_speech_config,
-    speech_model_folder,
-    speech_model_identity,
-)
 
 
 class Speech(LayeredSpace):
     type: Literal["speech"] = "speech"
-    model: ModelName
     window: float = Field(16.0, ge=0.1, le=30)
     stride: float = Field(0.1, ge=0.05, le=2)
 
     def check(self, recordings: Sequence[Recording]) -> None:
-        self.check_depth(self.model, local_speech_config(self.model))
+        super().check(recordings)
         check_stories(recordings, check_audio)
-
-    def fetch(self) -> list[str]:
-        speech_model_folder(self.model)
-        return [self.model]
-
-    def identity(self) -> str:
-        return speech_model_identity(self.model)
 
     def describe(self) -> str:
         return (
