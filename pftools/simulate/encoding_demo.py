@@ -6,17 +6,16 @@ from pathlib import Path
 import nibabel as nib
 import numpy as np
 import pandas as pd
-import yaml
 from scipy.stats import zscore
 
 from pftools.encoding.design import Scaling, delayed, resample
 from pftools.encoding.features.base import Events
 from pftools.encoding.stories import Grid, Story
-from pftools.errors import InputError
 from pftools.inputs.words import read_words
 from pftools.progress import Progress
 from pftools.simulate.listeners import grey_matter
 from pftools.simulate.noise import SmoothNoise
+from pftools.simulate.study_file import write_study_file
 from pftools.simulate.texts.topics import TOPICS
 from pftools.spaces import VolumeSpace
 
@@ -33,7 +32,6 @@ REGIONS = {
 _RADIUS = 18
 _RESPONSE = {1: 0.3, 2: 1.0, 3: 0.8, 4: 0.3}  # by delay
 _COMPONENTS = 12
-_HEADER = "# A synthetic study from `pftools demo`: generated stories, simulated people.\n"
 
 Regions = Mapping[str, Sequence[tuple[int, int, int]]]
 # One person's (voxel, drive) weights, from each region's flags.
@@ -52,13 +50,8 @@ def write_demo_study(folder: Path) -> Path:
 
 def write_study(folder: Path, regions: Regions, models: dict) -> Path:
     """Write the study file and the transcripts into a new folder, or an earlier demo's."""
-    file, study = folder / "study.yaml", _study(regions) | models
-    content = (_HEADER + yaml.safe_dump(study, sort_keys=False, default_flow_style=None)).encode()
-    is_ours = file.is_file() and file.read_bytes() == content
-    if not is_ours and folder.exists() and (folder.is_file() or any(folder.iterdir())):
-        raise InputError(f"{folder} holds other files, or an edited study. Name a new folder.")
-    (folder / "words").mkdir(parents=True, exist_ok=True)
-    file.write_bytes(content)
+    file = write_study_file(folder, _study(regions) | models)
+    (folder / "words").mkdir(exist_ok=True)
     for seed, name in enumerate(STORIES):
         _tell(seed).to_csv(folder / "words" / f"{name}.tsv", sep="\t", index=False)
     return file

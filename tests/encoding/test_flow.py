@@ -1,6 +1,5 @@
 """A study through the command line, Prefect and Dask, on responses with known weights."""
 
-import os
 import subprocess
 import sys
 
@@ -45,22 +44,8 @@ STUDY = {
 }
 
 
-def command(folder, *arguments, python=("-m", "pftools_flows")):
-    environment = os.environ | {"PFTOOLS_HOME": str(folder / "home"), "PFTOOLS_WORKERS": "1"}
-    done = subprocess.run(
-        [sys.executable, *python, *arguments],
-        cwd=folder,
-        env=environment,
-        capture_output=True,
-        text=True,
-        timeout=380,
-    )
-    assert done.returncode == 0, done.stderr[-3000:]
-    return done.stdout
-
-
 @pytest.fixture(scope="module")
-def finished(tmp_path_factory):
+def finished(tmp_path_factory, pftools_command):
     folder = tmp_path_factory.mktemp("study")
     truth = write_lebel_dataset(folder / "data", VOLUMES, units=5, voxels=VOXELS)
     for story in VOLUMES:
@@ -75,8 +60,9 @@ def finished(tmp_path_factory):
     hf.AutoTokenizer.from_pretrained("distilbert/distilgpt2").save_pretrained(folder / "model")
     hf.GPT2Model(hf.GPT2Config(n_embd=104, n_layer=1, n_head=2)).save_pretrained(folder / "model")
     (folder / "study.yaml").write_text(yaml.safe_dump(STUDY, sort_keys=False))
-    printed = command(folder, "run", "study.yaml")
-    return folder, truth, printed
+    done = pftools_command("run", "study.yaml", cwd=folder, PFTOOLS_WORKERS=1)
+    assert done.returncode == 0, done.stderr[-3000:]
+    return folder, truth, done.stdout
 
 
 @pytest.fixture(scope="module")
@@ -198,4 +184,5 @@ def test_check_imports_neither_torch_nor_prefect(finished):
         "check(pathlib.Path('study.yaml'));"
         "assert not {'torch', 'prefect'} & set(sys.modules)"
     )
-    assert "training on 5 stories, 480 volumes" in command(finished[0], python=("-c", script))
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=finished[0], text=True)
+    assert "training on 5 stories, 480 volumes" in printed

@@ -7,6 +7,7 @@ from pydantic import Field
 from pftools.encoding.features.array import UserArrays
 from pftools.encoding.features.language import Language
 from pftools.encoding.features.phonemes import Phonemes
+from pftools.encoding.features.position import Position
 from pftools.encoding.features.questions import Questions
 from pftools.encoding.features.spectrum import SoundSpectrum
 from pftools.encoding.features.speech import Speech
@@ -14,6 +15,14 @@ from pftools.encoding.features.vectors import WordVectors
 from pftools.encoding.features.word_rate import WordRate
 
 AnyFeatureSpace = Annotated[
-    Language | Questions | Speech | WordRate | Phonemes | SoundSpectrum | WordVectors | UserArrays,
+    Language
+    | Questions
+    | Speech
+    | WordRate
+    | Position
+    | Phonemes
+    | SoundSpectrum
+    | WordVectors
+    | UserArrays,
     Field(discriminator="type"),
 ]

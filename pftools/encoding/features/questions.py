@@ -34,8 +34,10 @@ def _bank_file_or_list(value: Any, info: ValidationInfo) -> Any:
         return [value]
     if isinstance(value, str | Path):
         return value if value in _BANKS else str(resolve_path(value, folder_of(info)))
-    if value is None or (isinstance(value, list) and all(isinstance(q, str) for q in value)):
-        return value
+    if value and isinstance(value, list) and all(isinstance(each, str) for each in value):
+        return list(dict.fromkeys(value))
+    if value is None:
+        return None
     raise ValueError("must be compact, all, a file, or a list of questions in quotation marks")
 
 
@@ -99,8 +101,8 @@ class Questions(FeatureSpace):
     def asked(self) -> list[str]:
         """The questions, in the order of the units."""
         if isinstance(self.questions, list):
-            tidy = self._offered() is None  # a table's headers need not look like questions
-            return bank.checked(self.questions, "`questions`") if tidy else self.questions
+            # A table's headers need not look like questions.
+            return bank.checked(self.questions, "`questions`") if self.model else self.questions
         if self.questions and self.questions not in _BANKS:
             return bank.read_questions(as_path(self.questions))
         if not self.questions and (offered := self._offered()):
