@@ -45,6 +45,7 @@ def with_nilearn(tree, folder):
     results, anatomy = Results(tree), datasets.load_mni152_template()
     layers = [*isc_layers(results), *(map_layer(results, each) for each in results.maps)]
     layers, space = [layer for layer in layers if layer.shown.any()], results.space
+    slicer = Slicer.of(space)
     for layer in layers:
         image = space.to_image(np.where(layer.shown, layer.values, 0), fill=0)
         stem, (low, high) = re.sub(r"\W", "", layer.name), layer.limits
@@ -52,7 +53,8 @@ def with_nilearn(tree, folder):
         figure, _ = plotting.plot_img_on_surf(image, inflate=True, symmetric_cbar=False, **style)
         figure.set_size_inches(WIDE / 2, 2.4)
         figure.savefig(folder / f"{stem}-cortex.png", dpi=DPI)
-        cuts = Slicer.of(space).cuts(space.coordinates[layer.shown], layer.values[layer.shown], 4)
+        points, strength = space.coordinates[layer.shown], layer.values[layer.shown]
+        cuts = slicer.cuts(points, strength, points[strength.argmax()], 4)
         cut_coords = {"xyz"[axis]: [at for a, at in cuts if a == axis] for axis in range(3)}
         figure = pyplot.figure(figsize=(WIDE, 1.5))
         options = style | {

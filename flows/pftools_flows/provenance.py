@@ -20,7 +20,7 @@ def provenance_of(run: Run) -> dict[str, Any]:
     record = {
         "written": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
         "platform": f"{platform.system()} {platform.machine()}",
-        "inputs": input_checksums(run.cache),
+        "inputs": input_checksums(run.cache, run.study.files_read),
         "models": {name: model_identity(name) for name in at_hand},
         "timings": [{"title": title, "seconds": took} for title, took in run.timings.items()],
     }

@@ -20,6 +20,7 @@ class Layer:
     p: np.ndarray | None = None
     p_name: str = "corrected p"
     limits: Limits | None = None  # of the colour bar; by default, those of the voxels shown
+    peak: int | None = None  # where slices go and the viewer starts; by default, the strongest
 
 
 def is_nameless(space: Space) -> bool:
@@ -31,7 +32,7 @@ def brain_pictures(space: Space, layer: Layer, rank: int = 1) -> list[Picture]:
     """The first picture of the highest `rank` stands beside the findings."""
     if is_nameless(space):
         return []
-    figures = plot_map(layer.values, layer.shown, space, layer.statistic, layer.limits)
+    figures = plot_map(layer.values, layer.shown, space, layer.statistic, layer.limits, layer.peak)
     rank = rank if layer.shown.any() else 0
     return [
         picture(figure, f"{layer.name}. {caption}", f"{layer.name} map", rank)

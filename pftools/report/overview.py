@@ -1,7 +1,7 @@
 """`overview.json`: a study at a glance, for a terminal or a UI. Quick to import and to read."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -35,7 +35,7 @@ def write_overview(
     findings: "Findings",
     synthetic: bool,
     tables: Mapping[str, "pd.DataFrame"],
-    picture: "Picture | None",
+    key_pictures: Sequence["Picture"],
 ) -> None:
     main = {name: tables[name].head(_MOST_ROWS) for name in _MAIN_TABLES if name in tables}
     overview = {
@@ -49,7 +49,7 @@ def write_overview(
         },
         "pictures": {},
     }
-    if picture and picture.suffix == "png":
+    if picture := next((one for one in key_pictures if one.suffix == "png"), None):
         overview["pictures"] = {picture.caption: "figures/overview.png"}
         (folder / "figures/overview.png").write_bytes(picture.thumbnail())
     (folder / OVERVIEW_NAME).write_text(json.dumps(overview, indent=1), encoding="utf-8")

@@ -33,7 +33,7 @@ def write_outputs(results: xr.DataTree, folder: Path) -> None:
     """Write `report.html`, `overview.json`, `figures/`, `maps/` and `tables/` into `folder`."""
     from pftools.report.maps import describe_dataset
     from pftools.report.methods import with_closing_sections
-    from pftools.report.rendering import key_picture, named_pictures, render_page, write_figures
+    from pftools.report.rendering import key_pictures, named_pictures, render_page, write_figures
 
     findings = summarise(results)
     for name in ("figures", "maps", "tables"):
@@ -44,7 +44,7 @@ def write_outputs(results: xr.DataTree, folder: Path) -> None:
     for name, table in tables.items():
         write_tsv(table, folder / "tables" / f"{name}.tsv")
     write_figures(sections, folder / "figures")
-    write_overview(folder, findings, results.attrs["synthetic"], tables, key_picture(sections))
+    write_overview(folder, findings, results.attrs["synthetic"], tables, key_pictures(sections))
     page = render_page(results.attrs, findings, sections)
     (folder / "report.html").write_text(page, encoding="utf-8")
 

@@ -36,7 +36,7 @@ def render_page(attrs: Mapping[Any, Any], findings: Findings, sections: Sequence
         root=attrs,
         findings=findings,
         sections=sections,
-        key_picture=key_picture(sections),
+        key_pictures=key_pictures(sections)[: 1 if findings.cautions else 2],
         arrays={name: data for viewer in viewers for name, data in viewer.arrays.items()},
         script=script,
         # The page's policy lets this one script run, and nothing be fetched.
@@ -48,9 +48,9 @@ def pictures_of(sections: Sequence[Section]) -> list[Picture]:
     return [one for block in _blocks(sections) for one in block.pictures]
 
 
-def key_picture(sections: Sequence[Section]) -> Picture | None:
-    ranked = [one for one in pictures_of(sections) if one.rank > 0]
-    return max(ranked, key=lambda one: one.rank, default=None)
+def key_pictures(sections: Sequence[Section]) -> list[Picture]:
+    """Those that can stand for the study, the most telling first."""
+    return sorted((one for one in pictures_of(sections) if one.rank), key=lambda one: -one.rank)
 
 
 def named_pictures(sections: Sequence[Section]) -> list[Section]:

@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib.colors import to_hex
 
 from pftools.report.brains import Layer, is_nameless
-from pftools.report.plots.brains import colour_limits, colour_scale
+from pftools.report.plots.brains import colour_limits, colour_scale, strongest
 from pftools.report.plots.cortex import mesh_views
 from pftools.report.plots.slices import Slicer
 from pftools.report.plots.templates import is_in_mni
@@ -100,14 +100,13 @@ def _layer(viewer: Viewer, layer: Layer) -> dict[str, Any]:
     steps = np.where(finite, np.rint(values * 10.0**decimals), _MISSING)
     shown = layer.shown & finite
     limits = layer.limits or colour_limits(values[shown if shown.any() else finite])
-    strength = np.abs(values) if shown.any() else values
     return {
         "name": layer.name,
         "statistic": layer.statistic,
         "values": viewer.keep(steps, "int16"),
         "decimals": decimals,
         "shown": viewer.keep(shown, "uint8"),
-        "peak": int(np.where(shown if shown.any() else finite, strength, -np.inf).argmax()),
+        "peak": strongest(values, shown) if layer.peak is None else layer.peak,
         "p": None if layer.p is None else _p_values(viewer, layer.p),
         "pName": layer.p_name,
         "scales": {"shown": _scale(limits), "all": _scale(colour_limits(values))},

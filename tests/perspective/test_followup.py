@@ -90,7 +90,8 @@ def test_with_three_groups_each_control_meets_the_studys_pair_of_the_same_groups
 
 
 def test_a_control_that_is_as_good_is_seldom_beaten_and_a_worse_one_is():
-    arguments = SEGMENTS, MODEL_SETS, range(12)
+    edges = np.cumsum([0, *np.random.default_rng(0).uniform(2, 6, 40)])
+    arguments = pd.DataFrame({"onset": edges[:-1], "offset": edges[1:]}), MODEL_SETS, range(12)
     counts = {
         effect: count_rejections(NULL_CASES["unequal groups"], effect, *arguments)
         for effect in EFFECTS
@@ -115,7 +116,9 @@ def test_a_sites_series_is_the_mean_over_its_cluster():
     apart = np.abs(by_segment(BOLD)[:6].mean(axis=0) - by_segment(BOLD)[6:].mean(axis=0))
     assert sites["voxels"].values.tolist() == [2, 1]
     np.testing.assert_allclose(sites["neural_distance"], [apart[3:5].mean(0), apart[1]], atol=1e-5)
-    assert sites["cross_correlation"].sel(lag=0)[1] == pytest.approx(distance["r"][0, 3], abs=1e-5)
+    assert sites["cross_correlation"].sel(lag=0)[1] == pytest.approx(
+        distance["r"].values[0, 3], abs=1e-5
+    )
 
 
 def test_quality_finds_a_late_listener_a_noisy_one_and_spikes():
@@ -129,7 +132,7 @@ def test_quality_finds_a_late_listener_a_noisy_one_and_spikes():
 
     quality = quality_node(as_listeners(labelled(values)))
 
-    assert np.delete(quality["best_shift"], 2).tolist() == [0, 3] + [0] * 7
+    assert np.delete(quality["best_shift"].values, 2).tolist() == [0, 3] + [0] * 7
     assert abs(quality["isc"][2]) < 0.02
     assert quality["spikes"].argmax() == 3
     assert quality["spikes"][3] == pytest.approx(18 / 199, abs=0.015)

@@ -65,6 +65,7 @@ def test_a_left_blob_is_drawn_on_the_left_and_no_state_leaks(left_handed):
     assert dict.copy(mpl.rcParams) | {"backend": ""} == settings | {"backend": ""}
 
 
+@pytest.mark.filterwarnings("ignore:Mean of empty slice")  # nilearn, beside the mask
 def test_the_projection_on_the_cortex_agrees_with_nilearns():
     space = brain(left_handed=True, step=4)
     values = space.coordinates @ (1, 2, 3) + 1000

@@ -137,7 +137,7 @@ def test_the_overview_holds_the_findings_the_main_tables_and_a_brain(usual):
 
 def test_only_maps_with_something_to_show_get_a_brain(usual):
     _, page, _ = usual
-    assert len(page.images("webp")) == 8  # two groups' ISC and encoding; three maps, one twice
+    assert len(page.images("webp")) == 9  # two groups' ISC and encoding; three maps, two twice
 
 
 def test_with_no_voxel_selected_the_report_says_so(tmp_path):

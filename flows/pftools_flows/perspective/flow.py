@@ -2,30 +2,24 @@
 
 from collections.abc import Mapping
 
-from prefect import get_run_logger
-
 from pftools.inputs.problems import Problems
 from pftools.store.stages import Stored
 from pftools_flows.perspective import brains, followup, models
 from pftools_flows.perspective.designs import Design, check_designs, study_design
 from pftools_flows.perspective.publishing import describe_inputs, publish_results
-from pftools_flows.run import Run, study_flow
+from pftools_flows.run import Run, planned, study_flow
 from pftools_flows.study import Plan
-from pftools_flows.study.loading import load_study
-from pftools_flows.study.planning import plan_study
 from pftools_flows.study.variants import check_sizes
 
 
 @study_flow("perspective-study")
 def perspective_study(study_file: str) -> str:
     """Run or resume the study in a file, and return its output folder."""
-    plan = plan_study(load_study(study_file))
+    plan: Plan = planned(study_file, "perspective")
     study = plan.study
     problems = Problems()
     check_sizes(study.models, problems, download=True)
     problems.raise_any(study_file)
-    for note in plan.notes:
-        get_run_logger().warning("%s", note)
     with Run(study) as run:
         # A scan that cannot be read should stop the run before hours of training.
         everybody = brains.read_scans(run, plan)

@@ -42,7 +42,7 @@ def plot_map_null(results: Results, one_map: CorrectedMap) -> Figure:
 @house_style()
 def plot_against_null_mean(results: Results, one_map: CorrectedMap) -> Figure:
     """Each voxel's adjusted R² against that of its surrogates."""
-    figure, axes = chart("null mean of adjusted R²", "adjusted R²")
+    figure, axes = chart("null mean of adjusted R²", "adjusted R²", fitted=False)
     r2_adj, null_mean = one_map.values, one_map.data["null_mean"].values
     size, passed = 3 if np.isfinite(r2_adj).sum() > _CROWDED else 8, one_map.p < results.alpha
     for chosen, colour, name in [(~passed, GREY, "other"), (passed, BLUE, "significant")]:
@@ -95,7 +95,8 @@ def plot_ratings(results: Results) -> Figure:
     net = pairs["partial_r"]
     axes.barh(rows + 0.19, net, height=0.36, color=BLUE, label="net of duration and position")
     for row, r, p in zip(rows, net.fillna(0), pairs["p"], strict=True):
-        axes.text(max(r, 0), row + 0.19, f" p = {p_value(p)}", size=7.5, va="center")
+        end = max(r, 0), row + 0.19
+        axes.annotate(f"p = {p_value(p)}", end, (3, -2.5), textcoords="offset points", size=7.5)
     axes.axvline(0, color=INK, lw=0.8)
     axes.set_xlim(right=1.3 * max(axes.get_xlim()[1], 0.1))
     axes.set_yticks(rows, [short(pair) for pair in pairs["pair"]])
@@ -117,8 +118,8 @@ def plot_rating_lags(results: Results) -> Figure:
 @house_style()
 def plot_assignments(results: Results, shares: pd.DataFrame) -> Figure:
     """`shares` is (listener, group): in how many of the voxels each was given that group."""
-    figure, axes = chart("Listeners, by their true group", "Voxels assigned (%)", WIDE, 2.6)
-    axes.set_ylabel(f"{results.unit.capitalize()}s assigned (%)")
+    assigned = f"{results.unit.capitalize()}s assigned (%)"
+    figure, axes = chart("Listeners, by their true group", assigned, WIDE, 2.6)
     places = _listener_axis(axes, results, shares.index)
     for group, below in (100 * (shares.cumsum(axis=1) - shares)).items():
         axes.bar(places, 100 * shares[group], bottom=below, label=f"to {short(str(group), 16)}")
@@ -142,7 +143,7 @@ def plot_quality(results: Results) -> Figure:
 
 @house_style()
 def plot_shifts(results: Results) -> Figure:
-    figure, axes = chart("Shift against the group (volumes)", "ISC (r)", height=2.6)
+    figure, axes = chart("Shift against the group (volumes)", "ISC (r)", height=2.6, fitted=False)
     _lag_axes(axes)
     by_shift = results["quality"]["isc_by_shift"]
     axes.plot(by_shift["shift"], by_shift.values.T, color=BLUE, lw=0.7, alpha=0.5)

@@ -5,6 +5,7 @@ import numpy as np
 from pftools.report.brains import Layer
 from pftools.report.perspective.reading import CorrectedMap, Results
 from pftools.report.plots.brains import colour_limits
+from pftools.report.reading import critical_value
 
 
 def isc_layers(results: Results) -> list[Layer]:
@@ -20,15 +21,20 @@ def isc_layers(results: Results) -> list[Layer]:
 
 
 def map_layer(results: Results, one_map: CorrectedMap) -> Layer:
-    """All maps of an analysis share a colour scale, so that they can be compared."""
+    """All maps of an analysis share a colour scale, which starts at their lowest threshold."""
     family = results.advantages if one_map.is_advantage else results.maps
-    shown = [each.values[each.survivors] for each in family if each.node == one_map.node]
-    limits = colour_limits(np.concatenate(shown))
+    family = [each for each in family if each.node == one_map.node and each.survivors.any()]
+    ends = [critical_value(each.data["null_max"].values, results.alpha) for each in family]
+    shown = np.concatenate(
+        [np.clip(ends, 0, None), *(each.values[each.survivors] for each in family)]
+    )
+    rows = one_map.clusters
     return Layer(
         one_map.title,
         one_map.statistic,
         one_map.values,
         one_map.survivors,
         one_map.p,
-        limits=limits,
+        limits=colour_limits(shown) if family else None,
+        peak=None if rows.empty else int(rows["peak_voxel"][rows["peak"].idxmax()]),
     )

@@ -40,7 +40,7 @@ def selection_section(results: Results) -> Iterator[Section]:
         if np.isfinite(layer.values).any():
             text += f" The highest ISC is {number(np.nanmax(layer.values))}."
             figure = plot_ranked_p(results["isc"]["p"].sel(group=group).values, q, results.unit)
-            caption = f"Each {results.unit}'s p. Those up to the last one under the threshold pass."
+            caption = f"Each {results.unit}'s p. All up to the last one below the dashes pass."
             pictures += brain_pictures(results.space, layer)
             pictures.append(picture(figure, caption, f"{layer.name} null"))
         blocks.append(Block(group, count(results.group_sizes[group], "listener"), text, pictures))
@@ -115,8 +115,9 @@ def _cluster_table(results: Results, one_map: CorrectedMap) -> Table:
         at_peaks = one_map.data["null_mean"].values[rows["peak_voxel"]]
         columns["Null mean"] = [number(value) for value in at_peaks]
     columns["Corrected p"] = [p_value(p) for p in rows["peak_p_fwer"]]
+    leading = len(columns.keys() & {"Region", "Hemisphere"})
     hidden = len(one_map.clusters) - len(rows)
     caption = f"{count(hidden, 'more row')} in tables/clusters.tsv. " if hidden else ""
     if not (results.geometry.regions != "").any():
         caption += "Give an atlas in bold.atlas, and each cluster's region is named."
-    return Table(list(columns), list(zip(*columns.values(), strict=True)), caption=caption)
+    return Table(list(columns), list(zip(*columns.values(), strict=True)), leading, caption)

@@ -47,7 +47,8 @@ def methods_section(results: Results) -> Iterator[Section]:
     paragraphs = {
         "Data and selection": _selection,
         "Language models": _models,
-        "Tests": _tests,
+        "Analyses": _analyses,
+        "Inference": _inference,
     }
     texts = {heading: " ".join(write(results)) for heading, write in paragraphs.items()}
     blocks = [Block(heading, text=text) for heading, text in texts.items() if text]
@@ -57,14 +58,16 @@ def methods_section(results: Results) -> Iterator[Section]:
 def _selection(results: Results) -> Iterator[str]:
     settings, unit = results.statistics, results.unit
     groups = listing(f"{size} {group}" for group, size in results.group_sizes.items())
-    yield "The analysis follows Tikochinski et al."
     if results.tree.attrs["synthetic"]:
         yield "The data are synthetic."
     yield (
+        "The analysis follows Tikochinski et al. "
         f"It covers {count(sum(results.group_sizes.values()), 'listener')} ({groups}) and "
         f"{count(results.space.size, unit)}, each detrended and z-scored over the story."
     )
     yield from results.tree.attrs.get("preparation", [])
+    if isinstance(lag := results.study.get("bold", {}).get("lag"), int | float):
+        yield f"A haemodynamic lag of {lag:g} s was removed."
     skip = settings["selection_skip"]
     yield (
         "Leave-one-out inter-subject correlation (ISC; Hasson et al., 2004) was computed in each "
@@ -136,21 +139,20 @@ def _training(results: Results) -> Iterator[str]:
         yield f"Each variant was trained with {models['seeds']} seeds; the maps are the first's."
 
 
-def _tests(results: Results) -> Iterator[str]:
-    settings = results.statistics
+def _analyses(results: Results) -> Iterator[str]:
     ran = {each.node for each in results.maps if each.analysed}
     if ran:
         yield (
             "A segment's response is the mean of the volumes, weighted by their overlap with it; "
             "surrogates of the response were drawn on volumes."
         )
-    tests = [
-        text
-        for node, text in _TESTS.items()
-        if node in ran or (node in ("ratings", "advantage") and node in results)
-    ]
-    yield from tests
-    if tests:
+    ran |= {node for node in ("ratings", "advantage") if node in results}
+    yield from (text for node, text in _TESTS.items() if node in ran)
+
+
+def _inference(results: Results) -> Iterator[str]:
+    settings, ran = results.statistics, any(each.analysed for each in results.maps)
+    if ran or "ratings" in results:
         yield (
             f"Tests were one-sided at p < {results.alpha:g}, with "
             f"{count(settings['permutations'], 'permutation')} (seed {settings['seed']}) and "

@@ -61,6 +61,7 @@ def _finetuning(results: Results) -> Iterator[Section]:
     pictures = [
         picture(charts.plot_learning(results, variable, name), "Rings mark the kept epochs.", name)
         for variable, name in curves.items()
+        if node.sizes["epoch"] > 1
     ]
     question = "Did each model learn its own task, and how does it do on the others?"
     yield Section("Fine-tuning", question, [Block(table=table), Block(pictures=pictures)])

@@ -58,8 +58,8 @@ def regional_blocks(results: Results) -> Iterator[Block]:
         place = results.place_of(site.peak_voxel)
         size = "" if results.has_regions else f", {count(site.voxels, results.unit)}"
         what = size if site.is_cluster else f": the highest {results.unit}, which is no finding"
-        pair = f"{site.site_pair}, " if sites["site_pair"].nunique() > 1 else ""
-        caption = f"{pair}{place}{what}."
+        pair = f"{site.site_pair}. " if sites["site_pair"].nunique() > 1 else ""
+        caption = f"{pair}At {place}{what}."
         pictures.append(picture(charts.plot_site(results, site.Index), caption, f"series {place}"))
     yield Block(
         "Regional series",
@@ -80,7 +80,7 @@ def ratings_section(results: Results) -> Iterator[Section]:
     nulls = [
         picture(
             plot_null({"phase surrogates": null}, r, results.alpha, "partial r"),
-            f"{pair}.",
+            f"The null of {pair}.",
             f"ratings {pair} null",
         )
         for pair, r, null in zip(

@@ -27,7 +27,7 @@ from pftools.spaces import GrayordinateSpace, ParcelSpace, Space, SurfaceSpace, 
 
 MOST_REGIONS = 15
 _AXIAL_SLICES = 4
-_TALLEST_ROW, _TITLE, _COLOUR_BAR = 1.3, 0.2, 0.6  # inches
+_TALLEST_ROW, _TITLE, _COLOUR_BAR = 1.3, 0.22, 0.62  # inches
 
 Limits = tuple[float, float]
 
@@ -53,14 +53,23 @@ def colour_scale(limits: Limits) -> ScalarMappable:
     return ScalarMappable(Normalize(*limits), SIGNED_COLOUR_MAP if signed else COLOUR_MAP)
 
 
+def strongest(values: np.ndarray, shown: np.ndarray) -> int:
+    """The shown voxel farthest from zero; if none is shown, the highest."""
+    return int(np.nanargmax(np.where(shown, np.abs(values), np.nan) if shown.any() else values))
+
+
 def plot_map(
     values: np.ndarray,
     shown: np.ndarray,
     space: Space,
     statistic: str,
     limits: Limits | None = None,
+    peak: int | None = None,
 ) -> list[tuple[Figure, str]]:
-    """Figures of the `shown` voxels in any space, with captions; none if they would be empty."""
+    """Figures of the `shown` voxels in any space, with captions; none if they would be empty.
+
+    Slices go through the voxel `peak`, by default the strongest.
+    """
     if isinstance(space, ParcelSpace):
         caption = f"The regions with the highest {statistic}, {MOST_REGIONS} at most."
         return [(plot_regions(values, shown, space, statistic), caption)]
@@ -82,7 +91,7 @@ def plot_map(
             if is_in_mni(space)
             else "In slices, on the scans' own mask: they do not state MNI space."
         )
-        return [(plot_volume(values, shown, space, statistic, limits), caption)]
+        return [(plot_volume(values, shown, space, statistic, limits, peak), caption)]
     return []
 
 
@@ -109,11 +118,14 @@ def plot_volume(
     space: VolumeSpace,
     statistic: str,
     limits: Limits | None = None,
+    peak: int | None = None,
 ) -> Figure:
-    """The `shown` voxels in slices through their peaks; in MNI space, on the cortex as well."""
+    """The `shown` voxels in slices through their peak; in MNI space, on the cortex as well."""
     scale, slicer = colour_scale(limits or colour_limits(values[shown])), Slicer.of(space)
     visible, slices = np.where(shown, values, np.nan), []
-    for axis, at in slicer.cuts(space.coordinates[shown], np.abs(values[shown]), _AXIAL_SLICES):
+    points = space.coordinates
+    centre = points[strongest(values, shown) if peak is None else peak]
+    for axis, at in slicer.cuts(points[shown], np.abs(values[shown]), centre, _AXIAL_SLICES):
         places, grey = slicer.plane(axis, at)
         pixels = _paint(places, grey, visible, scale)
         slices.append(_Panel(f"{'xyz'[axis]} = {at:z.0f}", pixels, sides=axis > 0))

@@ -1,6 +1,5 @@
 """Planes through a volume. They are cut along the world's axes, whatever the voxel order."""
 
-import itertools
 from dataclasses import dataclass
 
 import nibabel as nib
@@ -49,15 +48,16 @@ class Slicer:
         greys = nearest(self.anatomy, self.anatomy_affine, world, WHITE)
         return nearest(self.places, self.affine, world, -1), greys
 
-    def cuts(self, points: np.ndarray, strength: np.ndarray, axial: int) -> list[tuple[int, float]]:
-        """Three planes through the strongest point, and further axial ones through the next."""
-        ranked = points[np.argsort(-strength, kind="stable")]
-        heights, gap = ranked[:, 2], _GAP * np.ptp(self.box[:, 2])
-        chosen: list[float] = []
-        while len(heights) and len(chosen) < axial:
-            chosen.append(float(heights[0]))
-            heights = heights[abs(heights - heights[0]) >= gap]
-        return [(0, ranked[0, 0]), (1, ranked[0, 1]), *zip(itertools.repeat(2), sorted(chosen))]
+    def cuts(
+        self, points: np.ndarray, strength: np.ndarray, peak: np.ndarray, axial: int
+    ) -> list[tuple[int, float]]:
+        """Three planes through the peak, and further axial ones where most of the rest lies."""
+        heights, level = np.unique(points[:, 2].round(), return_inverse=True)
+        heights = heights[np.argsort(-np.bincount(level, strength), kind="stable")]
+        chosen, gap = [peak[2]], _GAP * np.ptp(self.box[:, 2])
+        while len(chosen) < axial and len(heights := heights[abs(heights - chosen[-1]) >= gap]):
+            chosen.append(heights[0])
+        return [(0, peak[0]), (1, peak[1]), *((2, height) for height in sorted(chosen))]
 
 
 def nearest(grid: np.ndarray, affine: np.ndarray, world: np.ndarray, outside: int) -> np.ndarray:

@@ -54,7 +54,7 @@ def chart(
     """
     figure = Figure(figsize=(width, height), layout="constrained" if fitted else "none")
     if not fitted:
-        figure.subplots_adjust(0.68 / width, 0.46 / height, 1 - 0.1 / width, 1 - 0.42 / height)
+        figure.subplots_adjust(0.75 / width, 0.46 / height, 1 - 0.1 / width, 1 - 0.42 / height)
     axes = figure.add_subplot(xlabel=x, ylabel=y)
     axes.locator_params(nbins=5)
     return figure, axes
