@@ -1,4 +1,6 @@
-# From the repository's root: prefect deploy --prefect-file deploy/prefect.yaml --all
+# One deployment for each kind of study. To schedule a study of your own:
+#   prefect deploy --prefect-file deploy/prefect.yaml --name perspective \
+#     --param study_file=s3://lab/study.yaml --cron "0 2 * * *"
 name: pftools
 
 # The worker has pftools installed, so there is no code to fetch.
@@ -6,12 +8,15 @@ pull: []
 
 deployments:
   - name: perspective
-    description: Run or resume the perspective study in a study file that the worker can read.
+    description: Run or resume the perspective study at a path or URL that the worker can read.
     entrypoint: pftools_flows.perspective.flow.perspective_study
-    work_pool:
+    work_pool: &pool
       name: pftools
   - name: encoding
-    description: Run or resume the encoding study in a study file that the worker can read.
+    description: Run or resume the encoding study at a path or URL that the worker can read.
     entrypoint: pftools_flows.encoding.flow.encoding_study
-    work_pool:
-      name: pftools
+    work_pool: *pool
+  - name: decoding
+    description: Run or resume the decoding study at a path or URL that the worker can read.
+    entrypoint: pftools_flows.decoding.flow.decoding_study
+    work_pool: *pool

@@ -38,7 +38,8 @@ def wording(error: BaseException) -> str | None:
     if any(map(_is_disk_full, _causes(error))):
         where = f" at {name}" if (name := getattr(error, "filename", None)) else ""
         return f"The disk is full{where}: free some space and run again; finished stages are kept."
-    return str(error) if isinstance(error, OSError) or is_passing(error) else None
+    is_plain = isinstance(error, OSError) or type(error).__name__ == "CancelledRun"
+    return str(error) if is_plain or is_passing(error) else None
 
 
 def _is_disk_full(error: BaseException) -> bool:

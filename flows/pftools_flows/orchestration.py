@@ -8,12 +8,15 @@ from typing import Any
 from prefect import flow, get_run_logger, task
 from prefect.cache_policies import NO_CACHE
 from prefect.context import FlowRunContext
+from prefect.exceptions import CancelledRun
 from prefect.runtime import flow_run, task_run
+from prefect.states import Cancelled
 
 from pftools.errors import DamagedStage
 from pftools.report.overview import read_overview
 from pftools.store.objects import patiently
 from pftools_flows.artifacts import show_results
+from pftools_flows.cancellation import stopping_when_cancelled
 from pftools_flows.credentials import load_secrets
 from pftools_flows.display import show_warning
 from pftools_flows.faults import RETRY_DELAYS, is_passing
@@ -48,10 +51,14 @@ def study_flow(name: str) -> Callable[[Callable[..., str]], Any]:
 
     def decorate(function: Callable[..., str]) -> Any:
         @functools.wraps(function)
-        def as_service(*arguments: Any, **options: Any) -> str:
+        def as_service(*arguments: Any, **options: Any) -> Any:
             end_with_serving_command()
             load_secrets(read_settings().secrets)
-            output = _mending_damage(lambda: function(*arguments, **options))
+            try:
+                with stopping_when_cancelled():
+                    output = _mending_damage(lambda: function(*arguments, **options))
+            except CancelledRun as cancelled:
+                return Cancelled(message=str(cancelled))
             overview = patiently(lambda: read_overview(output))
             show_results(str(flow_run.name), overview, f"{output}/report.html")
             return output

@@ -112,7 +112,7 @@ def test_a_manager_gives_each_pool_its_own_workers_on_demand(tmp_path, monkeypat
 
 
 def test_a_scheduler_without_workers_is_given_up(tmp_path):
-    with LocalCluster(0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
+    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
         settings = Settings(scheduler=cluster.scheduler_address, wait_minutes=0.01)
         with (
             Workers(settings, tmp_path, print, print) as workers,

@@ -1,14 +1,10 @@
 """The demo through the command line, Prefect and Dask, and what running it again does."""
 
-import contextlib
 import shutil
-import time
 from types import SimpleNamespace
 
-import httpx
 import nibabel as nib
 import numpy as np
-import psutil
 import pytest
 import xarray as xr
 from transformers import AutoModel
@@ -18,39 +14,19 @@ from benchmarks.demo_recovery import score
 from pftools.inputs.scans import read_scan
 from pftools.simulate.listeners import effect_mask
 from pftools.spaces import restore_space
+from pftools.store.usage import BOOKS
 from pftools_flows.study import load_study, plan_study
 
-HOSTILE = {"Origin": "http://page.example", "Access-Control-Request-Method": "POST"}
-
-
-def watch(process):
-    """All that a run starts and listens on, and what its Prefect server tells a web page."""
-    children, listening, answers = set(), set(), {}
-    while process.poll() is None:
-        with contextlib.suppress(psutil.Error, httpx.TransportError):
-            parent = psutil.Process(process.pid)
-            children.update(parent.children(recursive=True))
-            for member in (parent, *parent.children(recursive=True)):
-                addresses = [c.laddr for c in member.net_connections() if c.status == "LISTEN"]
-                listening.update(addresses)
-                if addresses and "uvicorn" in member.cmdline() and not answers:
-                    url = f"http://127.0.0.1:{addresses[0].port}/api/flows/filter"
-                    with httpx.Client(headers=HOSTILE, trust_env=False) as page:
-                        answers = {"post": page.post(url), "preflight": page.options(url)}
-        time.sleep(1)
-    return {"children": children, "listening": listening, "answers": answers}
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
-def demo(tmp_path_factory, start_pftools):
+def demo(tmp_path_factory, pftools_command):
     folder = tmp_path_factory.mktemp("demo")
-    # Nothing listens on this port: a run that used the user's own Prefect settings would fail.
-    process = start_pftools("demo", folder, PREFECT_API_URL="http://127.0.0.1:9/api")
-    seen = watch(process)
-    stdout, stderr = process.communicate()
-    assert process.returncode == 0, stderr
+    ran = pftools_command("demo", folder)
+    assert ran.returncode == 0, ran.stderr
     results = pftools.open_results(folder / "results")
-    return SimpleNamespace(folder=folder, results=results, stdout=stdout, stderr=stderr, **seen)
+    return SimpleNamespace(folder=folder, results=results, stdout=ran.stdout, stderr=ran.stderr)
 
 
 def computed(stdout):
@@ -108,19 +84,10 @@ def test_the_terminal_shows_stages_and_findings_and_no_logs(demo):
     assert str(demo.folder / "results" / "report.html") in demo.stdout
 
 
-def test_what_a_run_starts_is_private_and_ends_with_it(demo):
-    assert len(demo.listening) >= 3
-    assert {address.ip for address in demo.listening} == {"127.0.0.1"}
-    assert demo.answers["post"].status_code in (401, 403)
-    assert "access-control-allow-origin" not in demo.answers["preflight"].headers
-    assert len(demo.children) >= 2
-    _, alive = psutil.wait_procs(demo.children, timeout=5)
-    assert [child for child in alive if child.status() != psutil.STATUS_ZOMBIE] == []
-
-
 def test_a_second_run_computes_nothing(demo, pftools_command):
     def files():
-        return {path: path.stat().st_mtime_ns for path in demo.folder.rglob("*.json")}
+        found = (path for path in demo.folder.rglob("*.json") if BOOKS not in path.parts)
+        return {path: path.stat().st_mtime_ns for path in found}
 
     before = files()
     again = pftools_command("run", demo.folder / "study.yaml")

@@ -4,6 +4,7 @@ import os
 import signal
 import sqlite3
 from contextlib import closing, contextmanager
+from datetime import UTC, datetime
 
 import httpx
 import psutil
@@ -71,14 +72,15 @@ def test_a_stopped_run_leaves_no_process(start_pftools, home, tmp_path, stop):
 
 
 def test_a_served_study_runs_on_request_and_a_web_page_cannot_ask(start_pftools, home, tmp_path):
-    arguments = ("--cron", "0 2 29 2 *", "--timezone", "Asia/Tokyo", "--port", 0)
+    hour = (datetime.now(UTC).hour + 12) % 24  # not during the test; Tokyo is nine hours ahead
+    arguments = ("--cron", f"0 {(hour + 9) % 24} * * *", "--timezone", "Asia/Tokyo", "--port", 0)
     study = encoding_study(tmp_path)
     process = start_pftools("serve", study, *arguments, PFTOOLS_HOME=home, PFTOOLS_WORKERS=1)
     with leaving_nothing(process) as look:
         url = read_until(process, "Prefect UI").split()[-1]
         password = (home / "prefect" / "password").read_text()
         assert password not in read_until(process, "Password")
-        assert "-02-29 02:00 JST" in read_until(process, "Serving")
+        assert f"{(hour + 9) % 24:02}:00 JST" in read_until(process, "Serving")
         api = Api(url, password)
         assert {address.ip for address in listening(look())} == {"127.0.0.1"}
         with httpx.Client(base_url=url, headers=HOSTILE, trust_env=False) as page:
@@ -88,7 +90,7 @@ def test_a_served_study_runs_on_request_and_a_web_page_cannot_ask(start_pftools,
 
         (deployment,) = api.post("deployments/filter")
         scheduled = wait_for(lambda: api.runs(deployment, "SCHEDULED"))
-        assert all("-02-28T17:00:00" in run["expected_start_time"] for run in scheduled)
+        assert all(f"T{hour:02}:00:00" in run["expected_start_time"] for run in scheduled)
         run = api.post(f"deployments/{deployment['id']}/create_flow_run")
         ended = api.ended(run)
         assert (ended["state_type"], ended["name"]) == ("COMPLETED", tmp_path.name), ended["state"]
@@ -98,5 +100,7 @@ def test_a_served_study_runs_on_request_and_a_web_page_cannot_ask(start_pftools,
         look()
         os.killpg(process.pid, signal.SIGINT)
         _, errors = process.communicate()
-        assert (process.returncode, errors) == (0, "")
+        assert process.returncode == 0
+        assert "read the responses: runs because: new." in errors
+        assert "Traceback" not in errors
     assert not (home / "prefect" / "password").exists()

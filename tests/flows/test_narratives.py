@@ -17,6 +17,8 @@ from pftools_flows.study.story import read_story, read_timed_words
 from tests.inputs.made_up import write
 from tests.study import narratives
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory, real_data):

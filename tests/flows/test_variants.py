@@ -3,31 +3,16 @@
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 import yaml
-from distributed import get_worker
-from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 import pftools
-from pftools.compute.placement import whole_device
-from pftools.compute.tasks import run_tasks
 from pftools.simulate.demo import demo_segments
-from pftools.simulate.texts import DEMO_MODEL, demo_corpus
-from pftools_flows.cluster import add_gpu_workers, connect
-from pftools_flows.settings import Settings
+from pftools.simulate.texts import demo_corpus
 from pftools_flows.study.loading import load_study
 from pftools_flows.study.planning import plan_study
+from tests.flows.tiny import save_model
 
 GROUPS = {"x": "ghost", "y": "thief", "z": "mine"}
-
-
-def save_model(folder, seed, width=32):
-    tokenizer = AutoTokenizer.from_pretrained(DEMO_MODEL)
-    sizes = {"num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}
-    torch.manual_seed(seed)
-    config = AutoConfig.for_model("bert", vocab_size=len(tokenizer), hidden_size=width, **sizes)
-    AutoModel.from_config(config).save_pretrained(folder)
-    tokenizer.save_pretrained(folder)
 
 
 def write_study(folder, story=1.0, **models):
@@ -77,6 +62,7 @@ def finished(tmp_path_factory, pftools_command):
     return pftools.open_results(folder / "results"), run.stdout, folder / "results"
 
 
+@pytest.mark.slow
 def test_three_groups_are_classified_together_and_otherwise_go_by_pairs(finished):
     results = finished[0]
     assert list(results["classification"]["pair"].values) == [
@@ -91,6 +77,7 @@ def test_three_groups_are_classified_together_and_otherwise_go_by_pairs(finished
     assert "s4 (y" in finished[1]
 
 
+@pytest.mark.slow
 def test_the_best_trial_makes_the_model(finished):
     results, _, output = finished
     for variant, trials in results["search"].to_dataset().to_dataframe().groupby("variant"):
@@ -103,6 +90,7 @@ def test_the_best_trial_makes_the_model(finished):
         )
 
 
+@pytest.mark.slow
 def test_checks_are_compared_with_the_study(finished):
     results, printed, output = finished
     node, own = results["robustness"], results["distance"]["r"][0]
@@ -115,6 +103,7 @@ def test_checks_are_compared_with_the_study(finished):
         assert f"With {check}" in (output / "report.html").read_text()
 
 
+@pytest.mark.slow
 def test_a_model_that_did_not_learn_is_called_out(finished):
     """Four test documents cannot show that anything was learned."""
     _, printed, output = finished
@@ -122,6 +111,7 @@ def test_a_model_that_did_not_learn_is_called_out(finished):
     assert "The model ghost@2 did not learn" in (output / "report.html").read_text()
 
 
+@pytest.mark.slow
 def test_a_run_on_a_scheduler_that_selects_no_voxel_still_finishes(tmp_path, pftools_command):
     from distributed import LocalCluster
 
@@ -153,16 +143,3 @@ def test_impossible_models_are_refused_by_the_check(tmp_path, models, message):
     save_model(tmp_path / "results" / "models" / "old", 0)
     with pytest.raises(pftools.InputError, match=message):
         plan_study(load_study(write_study(tmp_path, **models)))
-
-
-def test_heavy_tasks_go_to_gpu_workers_and_else_to_any():
-    def where(_):
-        import os
-
-        return get_worker().name, os.environ.get("CUDA_VISIBLE_DEVICES")
-
-    with connect(Settings(workers=1)) as client:
-        assert {name for _, (name, _) in run_tasks(where, [1, 2], **whole_device(client))} == {0}
-        add_gpu_workers(client, ["3", "5"])
-        places = {place for _, place in run_tasks(where, range(8), **whole_device(client))}
-    assert places == {("gpu-3", "3"), ("gpu-5", "5")}

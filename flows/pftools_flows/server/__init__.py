@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from pftools.errors import InputError
 from pftools_flows.server import sharing
-from pftools_flows.server.environment import use_operators_server, use_private_server
+from pftools_flows.server.environment import use_private_server
 from pftools_flows.server.launch import launched
 from pftools_flows.settings import Settings
 
@@ -31,6 +31,8 @@ def server_for_run(settings: Settings) -> Iterator[Server]:
             url, password, wait = stack.enter_context(launched(settings.prefect_home))
             use_private_server(settings.prefect_home, url, password)
             server = Server(url, wait, is_ours=True)
+        # The log still goes to the server, for the UI; the terminal has its own display.
+        os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
         stack.callback(_send_what_is_queued)
         yield server
 
@@ -52,7 +54,7 @@ def server_with_ui(settings: Settings, port: int, say: Callable[[str], None]) ->
 
 def _running(settings: Settings, stack: ExitStack) -> Server | None:
     if settings.server:
-        use_operators_server(settings.server)
+        os.environ["PREFECT_API_URL"] = settings.server
         return Server(settings.server.removesuffix("/api"), _require_answer)
     if found := stack.enter_context(sharing.borrowed(settings.prefect_home)):
         use_private_server(settings.prefect_home, *found)

@@ -5,13 +5,6 @@ from pathlib import Path
 
 LOOPBACK = "127.0.0.1"
 
-# The log still goes to the server, for the UI; the terminal has its own display.
-_QUIET = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}
-
-
-def use_operators_server(api_url: str) -> None:
-    os.environ.update(_QUIET, PREFECT_API_URL=api_url)
-
 
 def use_private_server(home: Path, url: str, password: str) -> None:
     """Otherwise a run goes to whichever server or Cloud account the user's profile names."""
@@ -53,4 +46,4 @@ def _private(home: Path) -> dict[str, str]:
         "PREFECT_HOME": str(home),
         "PREFECT_PROFILES_PATH": str(home / "profiles.toml"),
     }
-    return others | own | _QUIET
+    return others | own
