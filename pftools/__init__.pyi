@@ -1,4 +1,6 @@
+from . import plots as plots
 from .compute.fanout import Execution as Execution
+from .decoding.saving import load_decoder as load_decoder
 from .encoding.estimators import BandedRidgeCV as BandedRidgeCV
 from .encoding.estimators import RidgeCV as RidgeCV
 from .encoding.model import load_encoding_model as load_encoding_model
