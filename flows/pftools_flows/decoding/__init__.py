@@ -1,0 +1,1 @@
+"""The decoding study: its file, its checks and its flow."""

@@ -1,0 +1,101 @@
+"""Whom a study decodes: people with training stories, or with a saved decoder."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pftools.decoding.decoder import Decoder
+from pftools.decoding.layouts import layout_of
+from pftools.decoding.saving import load_decoder
+from pftools.decoding.trials import Trial, open_matrix
+from pftools.encoding.datasets.lebel import Lebel
+from pftools.encoding.stories import Subject
+from pftools.errors import InputError
+from pftools.inputs.locations import is_folder, is_there, matching
+from pftools.inputs.problems import suggest
+from pftools_flows.decoding.study import DecodingStudy
+
+
+@dataclass(frozen=True, eq=False)
+class Person:
+    name: str
+    tr: float
+    size: int
+    layout: str | None
+    training: Subject | None = None  # which has no test stories
+    saved: tuple[Path, Decoder] | None = None
+    trials: list[Trial] = field(default_factory=list)
+
+
+def saved_decoders(study: DecodingStudy) -> dict[str, tuple[Path, Decoder]]:
+    """By subject, from one decoder's folder or from the output of a study."""
+    assert study.decoder
+    folders = [one / "decoder" for one in matching(study.decoder / "models")]
+    model = study.language_model.model if "language_model" in study.model_fields_set else None
+    loaded = {
+        folder: load_decoder(folder, model)
+        for folder in [*filter(is_folder, folders)] or [study.decoder]
+    }
+    return {decoder.subject: (folder, decoder) for folder, decoder in loaded.items()}
+
+
+def people_with_decoders(study: DecodingStudy, notes: list[str]) -> list[Person]:
+    """Their training data is not looked for."""
+    saved, dataset, people = saved_decoders(study), study.dataset, []
+    for name in (dataset and dataset.subjects) or saved:
+        if name not in saved:
+            raise InputError(f"{study.decoder} has no decoder of {name}. {suggest(name, saved)}")
+        decoder = saved[name][1]
+        person = Person(name, decoder.tr, decoder.size, decoder.layout, saved=saved[name])
+        if dataset and dataset.test_stories:
+            own = dataset.list_stories().get(name, [])
+            if absent := [story for story in dataset.test_stories if story not in own]:
+                raise InputError(f"{name} has no responses to {absent[0]}. Check `test_stories`.")
+            if told := _transcribed(study):
+                _add_test_stories(person, dataset.open_subject(name, [], told, notes))
+            _add_untranscribed(person, study)
+        people.append(person)
+    return people
+
+
+def people_to_train(study: DecodingStudy, notes: list[str]) -> list[Person]:
+    """A converter's reference is among them, but has trials only if it is one of `subjects`."""
+    assert study.dataset
+    dataset, told = study.dataset, _transcribed(study)
+    left_out = [*(dataset.exclude or ()), *(s for s in dataset.test_stories if s not in told)]
+    subjects, more = dataset.model_copy(update={"test_stories": told, "exclude": left_out}).open()
+    notes += more
+    people = [_trainee(subject) for subject in subjects]
+    for person, subject in zip(people, subjects, strict=True):
+        _add_test_stories(person, subject)
+        _add_untranscribed(person, study)
+    if study.converter and study.converter.reference not in [one.name for one in people]:
+        only = {"subjects": [study.converter.reference], "exclude": [*left_out, *told]}
+        people += map(_trainee, dataset.model_copy(update=only | {"test_stories": []}).open()[0])
+    return people
+
+
+def _trainee(subject: Subject) -> Person:
+    space, tr = subject.space, subject.train[0].grid.tr
+    training = Subject(subject.name, space, subject.train, [], regions=subject.regions)
+    return Person(subject.name, tr, space.size, layout_of(space), training)
+
+
+def _add_test_stories(person: Person, subject: Subject) -> None:
+    person.trials.extend(Trial(person.name, "heard", each, subject.space) for each in subject.test)
+
+
+def _transcribed(study: DecodingStudy) -> list[str]:
+    assert study.dataset
+    stories = study.dataset.test_stories
+    if not isinstance(study.dataset, Lebel):
+        return stories
+    folder = study.dataset.derivatives / "TextGrids"
+    heard = {story for own in study.dataset.list_stories().values() for story in own}
+    return [one for one in stories if one not in heard or is_there(folder / f"{one}.TextGrid")]
+
+
+def _add_untranscribed(person: Person, study: DecodingStudy) -> None:
+    if isinstance(dataset := study.dataset, Lebel):
+        for story in sorted({*dataset.test_stories} - {*_transcribed(study)}):
+            path, folder = dataset.responses(person.name, story), dataset.derivatives / "TextGrids"
+            person.trials.append(open_matrix(person.name, story, path, folder, person.tr))

@@ -1,0 +1,178 @@
+"""Check a decoding study against its inputs."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from pftools.decoding.corpus import given_away, in_style_of, read_corpus
+from pftools.decoding.decoder import check_voxels
+from pftools.decoding.layouts import layout_of
+from pftools.decoding.trials import Trial, check_tr
+from pftools.decoding.vocabulary import count_words
+from pftools.encoding.datasets.base import MIN_TRAINING_VOLUMES
+from pftools.encoding.stories import Story
+from pftools.errors import InputError
+from pftools.extras import require
+from pftools.inputs.locations import identity, lies_within
+from pftools.inputs.problems import Problems, listing, suggest
+from pftools.language.hub import check_model
+from pftools.store.output import check_output, check_writable
+from pftools_flows.decoding.people import Person, people_to_train, people_with_decoders
+from pftools_flows.decoding.study import DecodingStudy
+
+_NODE_NAME = re.compile(r"[^\W_][^/\\\x00-\x1f]{0,127}")
+
+
+@dataclass(frozen=True, eq=False)
+class DecodingPlan:
+    study: DecodingStudy
+    people: dict[str, Person]
+    tuning_texts: list[str]
+    notes: list[str]
+
+    @property
+    def trials(self) -> list[Trial]:
+        return [trial for person in self.people.values() for trial in person.trials]
+
+
+def plan_decoding(study: DecodingStudy) -> DecodingPlan:
+    """Reports all problems at once. Computes nothing, starts nothing and writes nothing."""
+    problems, notes, people, corpus = Problems(), list[str](), dict[str, Person](), list[str]()
+    _check_settings(study, problems)
+    problems.raise_any(str(study.source))
+    with problems.catching("decoder" if study.decoder else "dataset"):
+        found = (people_with_decoders if study.decoder else people_to_train)(study, notes)
+        people = {person.name: person for person in found}
+    if (tuning := study.language_model.finetune) and tuning.corpus:
+        with problems.catching("language_model.finetune.corpus"):
+            corpus = read_corpus(tuning.corpus)
+    problems.raise_any(str(study.source))
+
+    _add_runs(study, people, problems)
+    transcripts = [_text(story) for story in training_stories(study, people).values()]
+    tuning_texts = (in_style_of(transcripts, corpus) or transcripts) if tuning else []
+    for person in people.values():
+        with problems.catching(person.name):
+            _check_training(study, person, people)
+        _check_trials(study, person, people, tuning_texts, problems)
+    plan = DecodingPlan(study, people, tuning_texts, [n for n in notes if "maps" not in n])
+    problems.raise_any(str(study.source))
+    return plan
+
+
+def training_stories(study: DecodingStudy, people: dict[str, Person]) -> dict[str, Story]:
+    """Those whose words are read. A person who is converted needs only responses."""
+    readers = [people[study.converter.reference]] if study.converter else people.values()
+    heard = (each.story for one in readers if one.training for each in one.training.train)
+    return {story.name: story for story in heard}
+
+
+def shared_stories(study: DecodingStudy, person: Person, people: dict[str, Person]) -> list[str]:
+    """Those on which a converter is fitted: both people heard them, in the same volumes."""
+    assert study.converter
+    one, reference = person.training, people[study.converter.reference].training
+    assert one
+    assert reference
+    grids = {each.story.name: each.grid for each in reference.train}
+    shared = [each.story.name for each in one.train if grids.get(each.story.name) == each.grid]
+    if absent := [story for story in study.converter.stories or () if story not in shared]:
+        raise InputError(
+            f"{listing(absent)} is not a training story with the same volumes in {reference.name}. "
+            "Check `converter.stories`."
+        )
+    shared = [story for story in shared if story in (study.converter.stories or shared)]
+    if sum(grids[story].volumes for story in shared) < MIN_TRAINING_VOLUMES:
+        raise InputError(
+            f"a converter needs {MIN_TRAINING_VOLUMES} volumes of stories that {reference.name} "
+            "heard too, with the same timing. Add stories."
+        )
+    return shared
+
+
+def _check_settings(study: DecodingStudy, problems: Problems) -> None:
+    for module in ("nltk", "jiwer", "bert_score"):
+        with problems.catching():
+            require(module, "decoding")
+            continue
+        break
+    with problems.catching("output"):
+        check_output(study.output)
+    with problems.catching("" if lies_within(study.cache, study.output) else "cache"):
+        check_writable(study.cache)
+    with problems.catching("language_model"):
+        study.language_model.space(download=False).check([])
+    for name in ("embedding_model", "bertscore_model"):
+        with problems.catching(f"evaluation.{name}"):
+            if model := getattr(study.evaluation, name):
+                check_model(model)
+    if not (study.dataset or study.decoder):
+        problems.add("is missing. Give training stories, or a saved `decoder`.", "dataset")
+    elif not (study.runs or study.experiments or (study.dataset and study.dataset.test_stories)):
+        problems.add("there is nothing to decode. Add `dataset.test_stories`, or `runs`.")
+    if study.decoder:
+        set_here = {f"language_model.{name}" for name in study.language_model.model_fields_set}
+        set_here |= study.model_fields_set & {"ridge", "training", "converter"}
+        for name in sorted(set_here - {"language_model.model"}):
+            problems.add("cannot change a saved decoder. Remove it, or `decoder`.", name)
+        if lies_within(study.decoder, study.output):
+            problems.add("holds the saved decoder, and would be replaced. Name another.", "output")
+
+
+def _add_runs(study: DecodingStudy, people: dict[str, Person], problems: Problems) -> None:
+    for at, run in enumerate(study.runs):
+        with problems.catching(f"runs.{at}"):
+            if run.subject not in people:
+                raise InputError(f"{run.subject} has no decoder. {suggest(run.subject, people)}")
+            people[run.subject].trials.append(run.open(people[run.subject].tr))
+    for name in (study.dataset and study.dataset.subjects) or people:
+        with problems.catching("experiments"):
+            if study.experiments:
+                people[name].trials.extend(study.experiments.open(name, people[name].tr))
+
+
+def _check_training(study: DecodingStudy, person: Person, people: dict[str, Person]) -> None:
+    if not person.training:
+        return
+    if study.converter and person.name != study.converter.reference:
+        shared_stories(study, person, people)
+        return
+    if study.ridge.fold_by == "story" and len(person.training.train) < 2:
+        raise InputError("there is one training story. Set `ridge.fold_by` to chunk.")
+    texts = (each.story.words["word"] for each in person.training.train)
+    count_words(texts, study.training.min_count)
+
+
+def _check_trials(
+    study: DecodingStudy,
+    person: Person,
+    people: dict[str, Person],
+    tuning_texts: list[str],
+    problems: Problems,
+) -> None:
+    teachers = [person, *([people[study.converter.reference]] if study.converter else [])]
+    heard = [each for one in teachers if one.training for each in one.training.train]
+    files = {identity(file): each.story.name for each in heard for file in each.files}
+    references = [_text(trial.recording.story) for trial in person.trials]
+    known = given_away(references, {*tuning_texts, *(_text(each.story) for each in heard)})
+    names = Counter(trial.name.casefold() for trial in person.trials)
+    for trial, is_known in zip(person.trials, known, strict=True):
+        with problems.catching():
+            name, space, words = trial.title, trial.space, trial.recording.story.words["word"]
+            if names[trial.name.casefold()] > 1 or not _NODE_NAME.fullmatch(trial.name):
+                raise InputError(f"{name}: give each run a `name` of its own, without slashes.")
+            check_voxels(
+                name, space.size, layout_of(space), person.name, person.size, person.layout
+            )
+            check_tr(name, trial.recording.grid.tr, person.tr)
+            story = files.get(identity(trial.recording.files[0]))
+            story = story or (person.saved and person.saved[1].familiarity.story_told(list(words)))
+            if story or is_known:
+                source = f"training, as {story}" if story else "training or in the prior's corpus"
+                raise InputError(
+                    f"{name} was in {source}, so its text would prove nothing. Decode another "
+                    "run, or train without it."
+                )
+
+
+def _text(story: Story) -> str:
+    return " ".join(story.words["word"])

@@ -1,0 +1,56 @@
+"""The options of a decoding study. `docs/decoding.md` describes each."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from pftools.decoding.settings import (
+    ConverterOptions,
+    EvaluationOptions,
+    LanguageModel,
+    SearchOptions,
+    TrainingOptions,
+)
+from pftools.decoding.trials import Experiments, RunFile
+from pftools.encoding.datasets.lebel import Lebel
+from pftools.encoding.datasets.manifest import Manifest
+from pftools.encoding.options import Names
+from pftools.encoding.settings import RidgeSettings
+from pftools.language.hub import model_folder
+from pftools_flows.study.fields import Study, StudyPath
+
+
+class LebelStories(Lebel):
+    """As in an encoding study, but the runs to decode may all lie elsewhere."""
+
+    test_stories: Names = Field(default_factory=list)
+
+
+class ManifestStories(Manifest):
+    test_stories: Names = Field(default_factory=list)
+
+
+class DecodingStudy(Study):
+    kind: Literal["decoding"]
+    dataset: Annotated[LebelStories | ManifestStories, Field(discriminator="layout")] | None = None
+    decoder: StudyPath | None = None  # a saved one, in place of training
+    experiments: Experiments | None = None
+    runs: list[RunFile] = Field(default_factory=list, max_length=10_000)
+    language_model: LanguageModel = LanguageModel()
+    ridge: RidgeSettings = RidgeSettings()
+    training: TrainingOptions = TrainingOptions()
+    converter: ConverterOptions | None = None
+    search: SearchOptions = SearchOptions()
+    evaluation: EvaluationOptions = EvaluationOptions()
+
+    def fetch(self) -> list[str]:
+        """Download the language models of the search and of the scores."""
+        from pftools_flows.decoding.people import saved_decoders
+
+        saved = saved_decoders(self).values() if self.decoder else ()
+        priors = [each.meaning.language.model for _, each in saved] or [self.language_model.model]
+        scorers = self.evaluation.embedding_model, self.evaluation.bertscore_model
+        names = [name for name in dict.fromkeys([*priors, *scorers]) if name]
+        for name in names:
+            model_folder(name)
+        return names

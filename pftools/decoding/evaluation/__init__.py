@@ -1,0 +1,1 @@
+"""How like the reference a decoded text is, and whether chance could do as well."""

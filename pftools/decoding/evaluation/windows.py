@@ -1,0 +1,66 @@
+"""Timed words, cut into overlapping windows of text."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from pftools.encoding.stories import Story
+from pftools.inputs.words.segmenting import join_clitics
+
+_PUNCTUATION = re.compile(r"[^\w\s']|(?<!\w)'|'(?!\w)")
+_ROUNDING = 1e-6  # seconds
+
+
+def plain_words(text: str) -> list[str]:
+    """In lower case and without punctuation, as in a transcript."""
+    return _PUNCTUATION.sub(" ", text.lower().replace("’", "'")).split()
+
+
+@dataclass(frozen=True, eq=False)
+class TimedText:
+    words: Sequence[str]
+    times: np.ndarray  # ascending
+
+    @classmethod
+    def of(cls, story: Story) -> Self:
+        joined = Story(story.name, join_clitics(story.words))
+        order = np.argsort(joined.word_times, kind="stable")
+        return cls(list(joined.words["word"].iloc[order]), joined.word_times[order])
+
+    def within(self, spans: np.ndarray) -> list[str]:
+        edges = np.searchsorted(self.times, spans)
+        return [" ".join(plain_words(" ".join(self.words[a:b]))) for a, b in edges]
+
+
+@dataclass(frozen=True, eq=False)
+class Windows:
+    """One a second, wherever the reference has a word. The last ones run on into the beginning.
+
+    Without those a circular shift would have a seam, and its test would reject too often.
+    """
+
+    start: float  # of the run
+    end: float
+    spans: np.ndarray  # (window, start or end)
+
+    @classmethod
+    def of(cls, start: float, end: float, reference: TimedText, seconds: float) -> Self:
+        starts = np.arange(start, end - _ROUNDING)
+        every = cls(start, end, np.column_stack([starts, starts + min(seconds, end - start)]))
+        return cls(start, end, every.spans[[bool(text) for text in every.cut(reference)]])
+
+    @property
+    def inside(self) -> int:
+        """How many come before those that run on."""
+        return int(np.sum(self.spans[:, 1] <= self.end + _ROUNDING))
+
+    def cut(self, text: TimedText, rows: np.ndarray | slice = slice(None)) -> list[str]:
+        first, stop = np.searchsorted(text.times, [self.start, self.end])
+        times = text.times[first:stop]
+        twice = TimedText(
+            [*text.words[first:stop]] * 2, np.r_[times, times + self.end - self.start]
+        )
+        return twice.within(self.spans[rows])

@@ -1,0 +1,147 @@
+"""The runs to decode: single files, and the experiments of OpenNeuro ds004510."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+from pydantic import Field
+
+from pftools.decoding.settings import Task
+from pftools.encoding.datasets.base import MIN_VOLUMES
+from pftools.encoding.datasets.lebel import FIRST_VOLUME, TR, Lebel, read_transcript
+from pftools.encoding.datasets.manifest import read_runs
+from pftools.encoding.options import LocalPath, Name, Names, Options
+from pftools.encoding.stories import Grid, Recording, Story, without_capitals
+from pftools.errors import InputError
+from pftools.inputs.locations import is_folder, is_there, matching
+from pftools.inputs.problems import suggest
+from pftools.inputs.scans.formats import files_of, format_of
+from pftools.inputs.scans.repetition_time import PLAUSIBLE_TR
+from pftools.inputs.scans.survey import SpaceOptions
+from pftools.inputs.words import read_words
+from pftools.spaces import Space
+
+# Each experiment's task, and the centre of its first volume in seconds.
+EXPERIMENTS: dict[str, tuple[Task, float]] = {
+    "perceived_speech": ("heard", FIRST_VOLUME),
+    "imagined_speech": ("imagined", TR / 2),
+    "perceived_movie": ("film", FIRST_VOLUME),
+    "perceived_multispeaker": ("attended", FIRST_VOLUME),
+}
+_NO_WORDS = pd.DataFrame({"word": [], "onset": [], "offset": []})
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One run of one person. Its story is the reference text, and may have no words."""
+
+    subject: str
+    task: str
+    recording: Recording
+    space: Space
+
+    @property
+    def name(self) -> str:
+        return self.recording.story.name
+
+    @property
+    def title(self) -> str:
+        return f"{self.subject}/{self.name}"
+
+    @property
+    def reference(self) -> Story | None:
+        return None if self.recording.story.words.empty else self.recording.story
+
+
+class RunFile(Options):
+    """An item of a study's `runs`."""
+
+    subject: Name
+    responses: LocalPath
+    name: Name | None = None
+    task: Task = "heard"
+    words: LocalPath | None = None
+    tier: Name | None = None
+    start: float | None = Field(None, ge=-86_400, le=86_400)
+    tr: float | None = Field(None, ge=PLAUSIBLE_TR[0], le=PLAUSIBLE_TR[1])
+    mask: LocalPath | None = None
+    mesh: LocalPath | None = None
+
+    def open(self, tr: float, words: pd.DataFrame | None = None) -> Trial:
+        """`tr` is the decoder's, and holds where neither the study nor the file states one."""
+        path = self.responses
+        survey = format_of(path).survey([path], SpaceOptions(self.mask, mesh=self.mesh))
+        stated, volumes = self.tr or survey.header_trs[0] or tr, survey.volumes[0]
+        check_tr(str(path), stated, tr)
+        if volumes < MIN_VOLUMES:
+            raise InputError(f"{path} has {volumes} volumes, and {MIN_VOLUMES} are needed.")
+        grid = Grid(tr / 2 if self.start is None else self.start, tr, volumes)
+        if words is None:
+            words = without_capitals(read_words(self.words, self.tier)) if self.words else _NO_WORDS
+        story = Story(self.name or path.name.partition(".")[0], words, self.words)
+        times = story.word_times
+        if len(times) and not ((times >= grid.first - tr / 2) & (times < grid.end)).any():
+            raise InputError(
+                f"no word of {self.words} falls within the volumes of {path}, from "
+                f"{grid.first:g} to {grid.times[-1]:g} s. Check `start`, and the file."
+            )
+        read = partial(read_runs, [(path, range(volumes))], survey.space)
+        recording = Recording(story, grid, tuple(files_of(path)), read, None, [[0, volumes]])
+        return Trial(self.subject, self.task, recording, survey.space)
+
+
+class Experiments(Options):
+    """The test data of Tang et al. (2023), as it is downloaded."""
+
+    root: LocalPath
+    include: Names | None = None  # experiments, or single runs as EXPERIMENT/RUN
+    folders: dict[Name, Name] = Field(default_factory=dict)  # of subjects who go by other names
+
+    def open(self, subject: str, tr: float) -> list[Trial]:
+        derivatives = Lebel(root=self.root, test_stories=["any"]).derivatives
+        people = derivatives / "preprocessed_data"
+        folder = people / self.folders.get(subject, subject)
+        if not is_folder(folder):
+            hint = suggest(folder.name, [each.name for each in matching(people)])
+            raise InputError(f"{folder} does not exist. {hint} Name it in `folders`.")
+        files = {
+            f"{experiment}/{file.stem}": file
+            for experiment in EXPERIMENTS
+            for file in matching(folder / experiment, "[!.]*.hf5")
+        }
+        if not files:
+            raise InputError(f"{folder} holds no EXPERIMENT/RUN.hf5. Name the top of ds004510.")
+        return [
+            open_matrix(subject, name, files[name], derivatives / "TextGrids", tr)
+            for name in dict.fromkeys(self._chosen(list(files)))
+        ]
+
+    def _chosen(self, names: Sequence[str]) -> Iterator[str]:
+        for wanted in self.include or names:
+            found = [name for name in names if wanted in (name, name.partition("/")[0])]
+            if not found:
+                known = {*names, *(name.partition("/")[0] for name in names)}
+                raise InputError(f"{wanted!r} is not there. {suggest(wanted, sorted(known))}")
+            yield from found
+
+
+def open_matrix(subject: str, name: str, path: Path, transcripts: Path, tr: float) -> Trial:
+    """`name` is EXPERIMENT/RUN, or a story of ds003020."""
+    task, start = EXPERIMENTS.get(name.partition("/")[0], EXPERIMENTS["perceived_speech"])
+    transcript = transcripts / f"{name.partition('_repeat-')[0]}.TextGrid"
+    known = transcript if is_there(transcript) else None
+    label = name.replace("/", "-")
+    run = RunFile(
+        subject=subject, responses=path, name=label, task=task, words=known, start=start, tr=TR
+    )
+    return run.open(tr, read_transcript(known) if known else None)
+
+
+def check_tr(name: str, tr: float, trained: float) -> None:
+    if abs(tr - trained) > 1e-3 * trained:
+        raise InputError(
+            f"{name} has a TR of {tr:g} s, and the decoder one of {trained:g} s. Resample the run "
+            "or, if its file misstates the TR, give `tr`."
+        )

@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+import torch
+import transformers as hf
+
+from pftools.language.hub import model_folder
+
+SMALL = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 4}
+FAMILIES = {
+    "gpt2": lambda **own: hf.GPT2Config(n_embd=32, n_layer=3, n_head=4, **own),
+    "mistral": lambda **own: hf.MistralConfig(
+        **SMALL, intermediate_size=48, num_key_value_heads=2, sliding_window=6, **own
+    ),
+    "opt": lambda **own: hf.OPTConfig(**SMALL, ffn_dim=48, word_embed_proj_dim=32, **own),
+    "bloom": lambda **own: hf.BloomConfig(hidden_size=32, n_layer=3, n_head=4, **own),
+}
+WORDS = "i we it the a dog dogs cat ran saw and didn't i'm it's home antidisestablishment café"
+
+
+@pytest.fixture(scope="session")
+def words():
+    """Some have several tokens, and some of those begin with another."""
+    return WORDS.split()
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    """The folder of a small random model of a family, with GPT-2's tokenizer."""
+    tokenizer = hf.AutoTokenizer.from_pretrained(model_folder("distilbert/distilgpt2"))
+    home = tmp_path_factory.mktemp("models")
+
+    def folder(family="gpt2", **options):
+        place = home / "-".join([family, *map(str, options.values())])
+        if not place.exists():
+            torch.manual_seed(0)
+            config = FAMILIES[family](vocab_size=len(tokenizer), initializer_range=0.1, **options)
+            hf.AutoModelForCausalLM.from_config(config).save_pretrained(place)
+            tokenizer.save_pretrained(place)
+        return str(place)
+
+    return folder
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(0)

@@ -1,0 +1,81 @@
+"""Scores of decoded text, against their definitions and on texts of known likeness."""
+
+import itertools
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from pftools.decoding.evaluation.identification import matching_ranks, shift_p, shifted_means
+from pftools.decoding.evaluation.metrics import has_wordnet, word_metrics
+from pftools.decoding.evaluation.scoring import score_run
+from pftools.decoding.evaluation.windows import TimedText, Windows
+from pftools.decoding.settings import EvaluationOptions
+from pftools.encoding.stories import Grid, Story
+from pftools.simulate.decoding import tell
+from pftools.store.nodes import conform
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+def test_windows_hold_a_true_word_of_the_run_and_close_into_a_circle():
+    text = TimedText(["Well,", "‘It’s", "late!’", "Dawn"], np.array([9, 10, 13.9, 30]))
+    windows = Windows.of(10, 32, text, 4)
+    assert windows.spans[:, 0].tolist() == [10, 11, 12, 13, 27, 28, 29, 30, 31]
+    assert windows.inside == 6
+    assert windows.cut(text, [0, 1, 5, 6, 8]) == ["it's late", "late", "dawn", "dawn it's", "it's"]
+    assert Windows.of(10, 16, text, 20).inside == 1
+
+
+def test_ranks_are_percentiles_among_the_other_windows(random):
+    similarity = random.integers(5, size=(9, 9)).astype(float)
+    expected = [
+        stats.percentileofscore(np.delete(row, at), row[at], "mean") / 100
+        for at, row in enumerate(similarity)
+    ]
+    np.testing.assert_allclose(matching_ranks(similarity), expected)
+
+
+def test_p_holds_its_level_even_in_a_short_run_and_finds_a_match(random):
+    def bags_of_words():
+        text = TimedText(list(map(str, random.integers(30, size=50))), np.arange(50.0))
+        cut = Windows.of(0, 50, text, 20).cut(text)
+        bags = np.array([np.bincount(list(map(int, one.split())), minlength=30) for one in cut])
+        return bags / np.linalg.norm(bags, axis=1, keepdims=True)
+
+    texts = [bags_of_words() for _ in range(40)]
+    p = np.array([shift_p(shifted_means(a @ b.T)) for a, b in itertools.combinations(texts, 2)])
+    assert stats.binomtest(int(np.sum(p <= 0.06)), len(p), 0.06).pvalue > 0.01
+    assert shift_p(shifted_means(texts[0] @ texts[0].T)) == 1 / 50
+    assert shift_p(shifted_means(np.zeros((80, 80)))) == 1
+
+
+def test_word_metrics_give_the_values_of_their_definitions():
+    said, true = ["the the dog ran", ""], ["the dog ran far away"] * 2
+    metrics = word_metrics()
+    np.testing.assert_allclose(metrics["wer"](said, true), [3 / 5, 1])
+    np.testing.assert_allclose(metrics["bleu1"](said, true), [3 / 4 * np.exp(1 - 5 / 4), 0])
+
+
+@pytest.mark.skipif(not has_wordnet(), reason="WordNet is not installed")
+def test_meteor_credits_synonyms():
+    same, alike, other = word_metrics()["meteor"](["a car", "a auto", "a cat"], ["a car"] * 3)
+    assert same == alike > other
+
+
+def test_a_perfect_text_scores_perfectly_and_a_silent_one_nothing():
+    def told(seed, topic=None):
+        return TimedText.of(Story("", tell(np.random.default_rng(seed), 40, topic)))
+
+    true, silent = told(0, "football"), TimedText([], np.zeros(0))
+    options = EvaluationOptions(window=6, bertscore_model=MINILM, bertscore_layer=2)
+    references = {"own": true, "other": told(1, "astronomy")}
+    node = score_run(true, [silent, told(2, "haunting")], references, Grid(1, 2, 12), options)
+    node = conform("decoding/a/b", node)
+    metrics = ["similarity", "bleu1", "bertscore", "wer"]
+    np.testing.assert_allclose(node["score"].sel(metric=metrics), [1, 1, 1, 0], atol=1e-5)
+    np.testing.assert_allclose(node["null_score"].sel(metric=metrics)[0], [0, 0, 0, 1])
+    assert (node["null_score"].sel(metric=metrics[:3])[1] < 0.8).all()
+    assert node["rank"] > 0.97
+    assert node["null_rank"][0] == 0.5
+    assert node["identified"]
