@@ -1,5 +1,7 @@
 """The command line's entry point."""
 
+import atexit
+import gc
 import signal
 import sys
 from importlib import import_module
@@ -13,6 +15,9 @@ from pftools_flows.lifetime import Terminated, unwind_on_sigterm
 
 
 def main() -> None:
+    # Imports make a million objects and no garbage. Searching them took a fifth of a short run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for module in iter_modules(commands.__path__):
         import_module(f"{commands.__name__}.{module.name}")
     unwind_on_sigterm()

@@ -8,13 +8,15 @@ import subprocess
 from contextlib import ExitStack
 from pathlib import Path
 
+import httpx
 import pytest
 import yaml
 
 from pftools_flows.cluster.file import read_cluster_file
 from pftools_flows.study.kinds import KINDS
-from tests.flows.stack import DEPLOY, background, free_port, make_secrets
+from tests.flows.stack import DEPLOY, background, free_port, is_listening, make_secrets
 from tests.flows.waiting import wait_for
+from tests.store.s3 import KEY, SECRET, S3Server
 
 
 def needs(*programs):
@@ -50,6 +52,26 @@ def test_compose_publishes_on_loopback_and_has_no_default_password(tmp_path):
     services = json.loads(subprocess.run(command, check=True, **bare).stdout)["services"].values()
     ports = [port for service in services for port in service.get("ports", [])]
     assert [port["host_ip"] for port in ports] == ["127.0.0.1"] * 3
+
+
+@pytest.mark.slow
+@needs("weed")
+def test_compose_s_store_takes_its_keys_from_the_environment(tmp_path):
+    import s3fs
+
+    command = yaml.safe_load((DEPLOY / "compose.yaml").read_text())["services"]["s3"]["command"]
+    server = S3Server(tmp_path)  # for its ports and its dummy keys; a later option wins
+    command = ["weed", *command.replace("0.0.0.0", "127.0.0.1").split(), f"-dir={tmp_path}"]
+    command += [
+        "-master.raftHashicorp",
+        *(f"-{name}={port}" for name, port in server.ports.items()),
+    ]
+    with background(command, tmp_path / "log", env=os.environ | server.environment, cwd=tmp_path):
+        wait_for(lambda: is_listening(server.ports["s3.port"]))
+        assert httpx.put(f"{server.endpoint}/lab", trust_env=False).status_code == 403
+        store = s3fs.S3FileSystem(key=KEY, secret=SECRET, endpoint_url=server.endpoint)
+        store.mkdir("lab")
+        assert store.ls("") == ["lab"]
 
 
 @pytest.fixture

@@ -72,7 +72,7 @@ def test_an_outage_is_retried_damage_is_mended_and_a_bug_is_shown(start, tmp_pat
     assert "Warning: flipped" in printed
     assert "ZeroDivisionError" in (tmp_path / "results/unfinished/report.html").read_text()
     assert "ZeroDivisionError" in api.ended(run)["state"]["message"]
-    (failure,) = [each for each in api.of_run("artifacts", run) if each["key"].startswith("fail")]
+    (failure,) = [each for each in api.of_run("artifacts", run) if "fail" in str(each["key"])]
     assert r"\!\[a\]\(http\:" in failure["data"]
 
     def tries():

@@ -35,7 +35,7 @@ pytestmark = [
 
 
 @pytest.fixture(scope="module")
-def service(tmp_path_factory, s3):  # noqa: F811
+def service(tmp_path_factory, start_pftools, s3):  # noqa: F811
     stack = Stack(tmp_path_factory.mktemp("service", numbered=False), s3)
     ports, folder = stack.ports, stack.folder
     with ExitStack() as running:
@@ -46,6 +46,8 @@ def service(tmp_path_factory, s3):  # noqa: F811
         (folder / "study").mkdir()
         local, remote = tiny.perspective_study(folder / "study"), as_path(s3.url())
         objects.upload(local.parent, files_under(local.parent), remote)
+        here = running.enter_context(start_pftools("run", local, PFTOOLS_WORKERS=1))
+        running.callback(here.kill)
         wait_for(lambda: is_listening(ports["prefect"]))
         api = Api(stack.url, stack.secrets["PREFECT_API_AUTH_STRING"])
 
@@ -73,6 +75,9 @@ def service(tmp_path_factory, s3):  # noqa: F811
         api.http.delete(schedule).raise_for_status()
         run = api.ended(run)
         assert run["state_type"] == "COMPLETED", run["state"]["message"]
+
+        _, errors = here.communicate()
+        assert here.returncode == 0, errors
 
         def start(study_file):
             path = f"deployments/{deployment['id']}/create_flow_run"
@@ -105,10 +110,8 @@ def photograph(page, service, name):
     page.screenshot(path=service.stack.folder / f"{name}.png")
 
 
-def test_the_scheduled_run_gives_the_local_run_s_numbers(service, pftools_command):
+def test_the_scheduled_run_gives_the_local_run_s_numbers(service):
     assert service.run["auto_scheduled"]
-    ran = pftools_command("run", service.local, PFTOOLS_WORKERS=1)
-    assert ran.returncode == 0, ran.stderr
     here = pftools.open_results(service.local.parent / "results")
     there = pftools.open_results(service.remote / "results")
     assert (here["group_encoding"]["p_fwer"] < 0.05).sum() >= 100
@@ -185,7 +188,9 @@ def test_a_run_is_watched_and_cancelling_it_stops_the_cluster(service, page):
     run = service.start(service.remote / "long.yaml")
 
     def artifact(start):
-        return next((a for a in api.of_run("artifacts", run) if a["key"].startswith(start)), {})
+        return next(
+            (a for a in api.of_run("artifacts", run) if str(a["key"]).startswith(start)), {}
+        )
 
     wait_for(lambda: 0 < artifact("fine-tune").get("data", 0) < 100)
     page.goto(artifact("dask-dashboard")["data"].partition("](")[2].rstrip(")"))
