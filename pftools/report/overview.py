@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from upath import UPath
+from pftools.inputs.locations import as_path
+from pftools.store import objects
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,8 +56,8 @@ def write_overview(
     (folder / OVERVIEW_NAME).write_text(json.dumps(overview, indent=1), encoding="utf-8")
 
 
-def read_overview(output: str | Path | UPath) -> Overview:
-    folder = UPath(output)
-    stored = json.loads((folder / OVERVIEW_NAME).read_bytes())
-    pictures = {text: (folder / name).read_bytes() for text, name in stored["pictures"].items()}
+def read_overview(output: str | Path) -> Overview:
+    folder = as_path(output)
+    stored = json.loads(objects.read(folder / OVERVIEW_NAME))
+    pictures = {text: objects.read(folder / name) for text, name in stored["pictures"].items()}
     return Overview(**stored | {"pictures": pictures})

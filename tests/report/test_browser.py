@@ -64,7 +64,8 @@ def stored_reading(results, voxel):
 @pytest.mark.parametrize("left_handed", [False, True])
 def test_the_viewer_moves_through_a_volume_and_reads_the_stores_values(visit, left_handed):
     space = brain(left_handed)
-    results = made_up_results(space, text=HOSTILE, without=ONLY_DISTANCE * left_handed)
+    without = ONLY_DISTANCE if left_handed else ()
+    results = made_up_results(space, text=HOSTILE, without=without)
     report = visit(results)
     axial = report.viewer.locator("canvas").nth(2)
 
@@ -100,11 +101,14 @@ def test_cortex_and_subcortex_answer_to_touch_on_a_phone(visit, tmp_path):
     results = made_up_results(space, without=ONLY_DISTANCE, size=Size(reach=500))
     report = visit(results, viewport={"width": 390, "height": 800}, has_touch=True, is_mobile=True)
 
-    for panel, side in ((0, -1), (3, 1), (4, -1)):
-        report.viewer.locator("canvas").nth(panel).tap()
+    report.viewer.get_by_label("Map").select_option("Distance, cheat vs para")
+    # The left and the right cortex from the side; then the left thalamus, in the coronal slice.
+    for panel, side, x, y in ((0, -1, 0.5, 0.5), (3, 1, 0.5, 0.5), (5, -1, 56 / 152, 82 / 158)):
+        box = (canvas := report.viewer.locator("canvas").nth(panel)).bounding_box()
+        canvas.tap(position={"x": x * box["width"], "y": y * box["height"]})
         voxel = np.abs(space.coordinates - place(report.read())).sum(axis=1).argmin()
         assert np.sign(space.coordinates[voxel, 0]) == side
-        assert space.axis.volume_mask[voxel] == (panel == 4)
+        assert space.axis.volume_mask[voxel] == (panel == 5)
         assert report.read().endswith(stored_reading(results, voxel))
 
 

@@ -75,7 +75,9 @@ def _layers(
     if not (names := subject.names(dimension)[:_MOST_MAPS]):
         return []
     maps, tests = (subject.node[name].values[:_MOST_MAPS] for name in (variable, q))
-    limits = colour_limits(maps[tests < subject.alpha])
+    passed = maps[tests < subject.alpha]
+    # The test's r is not quite the map's, and a stray negative one must not sign the scale.
+    limits = colour_limits(passed.clip(min=0) if variable == "r" else passed)
     return [
         Layer(f"{subject.name}, {name}", statistic, values, p < subject.alpha, p, "q", limits)
         for name, values, p in zip(names, maps, tests, strict=True)

@@ -25,23 +25,28 @@ function add(parent, tag, properties = {}) {
 
 const transform = (m, p) => [0, 1, 2].map((r) => m[r][0] * p[0] + m[r][1] * p[1] + m[r][2] * p[2] + m[r][3]);
 
-function cellAt(shape, inverse, world) {
-  const [i, j, k] = transform(inverse, world).map((value) => Math.floor(value + 0.5));
+function cellAt(shape, x, y, z) {
+  const i = Math.floor(x + 0.5), j = Math.floor(y + 0.5), k = Math.floor(z + 0.5);
   const inside = i >= 0 && j >= 0 && k >= 0 && i < shape[0] && j < shape[1] && k < shape[2];
   return inside ? (i * shape[1] + j) * shape[2] + k : -1;
 }
 
 // Interpolated between the eight nearest cells; white beyond the grid.
-function greyAt(anatomy, inverse, world) {
-  const [ni, nj, nk] = anatomy.shape, [x, y, z] = transform(inverse, world);
+function greyAt(anatomy, x, y, z) {
   let grey = 0;
   for (let corner = 0; corner < 8; corner++) {
     const i = Math.floor(x) + (corner & 1), j = Math.floor(y) + ((corner >> 1) & 1), k = Math.floor(z) + (corner >> 2);
-    const inside = i >= 0 && j >= 0 && k >= 0 && i < ni && j < nj && k < nk;
-    const weight = (1 - Math.abs(x - i)) * (1 - Math.abs(y - j)) * (1 - Math.abs(z - k));
-    grey += weight * (inside ? anatomy[(i * nj + j) * nk + k] : 255);
+    const cell = cellAt(anatomy.shape, i, j, k);
+    grey += (1 - Math.abs(x - i)) * (1 - Math.abs(y - j)) * (1 - Math.abs(z - k)) * (cell < 0 ? 255 : anatomy[cell]);
   }
   return grey;
+}
+
+// A function of a plane's pixels that reads a grid there. It allocates nothing per pixel.
+function onPlane(inverse, worldAt, read) {
+  const [o, a, b] = [[0, 0], [1, 0], [0, 1]].map((pixel) => transform(inverse, worldAt(...pixel)));
+  const along = (axis, x, y) => o[axis] + x * (a[axis] - o[axis]) + y * (b[axis] - o[axis]);
+  return (x, y) => read(along(0, x, y), along(1, x, y), along(2, x, y));
 }
 
 // A canvas that answers to pointers and to arrow keys.
@@ -68,12 +73,16 @@ function panel(viewer, row, title, width, height, { point, nudge }) {
   };
   return {
     caption,
-    // `sample` gives a pixel's voxel and grey level.
-    paint(sample, cursor) {
-      const context = canvas.getContext("2d"), image = context.createImageData(width, height);
-      for (let pixel = 0; pixel < width * height; pixel++) {
-        const [voxel, grey] = sample(pixel % width, Math.floor(pixel / width));
-        image.data.set(viewer.colour(voxel) ?? [grey, grey, grey, 255], 4 * pixel);
+    // `voxelAt` and `greyOf` take a pixel.
+    paint(voxelAt, greyOf, cursor) {
+      const context = canvas.getContext("2d"), image = context.createImageData(width, height), { data } = image;
+      for (let y = 0, at = 0; y < height; y++) {
+        for (let x = 0; x < width; x++, at += 4) {
+          const colour = viewer.colour(voxelAt(x, y));
+          if (colour) data.set(colour, at);
+          else data[at] = data[at + 1] = data[at + 2] = greyOf(x, y);
+          data[at + 3] = 255;
+        }
       }
       context.putImageData(image, 0, 0);
       if (!cursor) return;
@@ -99,7 +108,7 @@ function volumeView(viewer, volume) {
 
   function moveTo(world) {
     world = world.map((value, axis) => Math.min(high[axis], Math.max(low[axis], value)));
-    const cell = cellAt(shape, inverse, world);
+    const cell = cellAt(shape, ...transform(inverse, world));
     cursor = cell < 0 ? world : centreOf(cell);
     viewer.choose(cell < 0 ? -1 : places[cell], cursor);
   }
@@ -116,10 +125,11 @@ function volumeView(viewer, volume) {
     });
     return () => {
       plane.caption.textContent = `${"xyz"[axis]} = ${Math.round(cursor[axis])}${axis ? "; left is left" : ""}`;
-      plane.paint((x, y) => {
-        const world = worldAt(x, y);
-        return [places[cellAt(shape, inverse, world)] ?? -1, greyAt(anatomy, anatomyInverse, world)];
-      }, [(cursor[across] - low[across]) / step, (high[up] - cursor[up]) / step]);
+      plane.paint(
+        onPlane(inverse, worldAt, (i, j, k) => places[cellAt(shape, i, j, k)] ?? -1),
+        onPlane(anatomyInverse, worldAt, (i, j, k) => greyAt(anatomy, i, j, k)),
+        [(cursor[across] - low[across]) / step, (high[up] - cursor[up]) / step],
+      );
     };
   });
   return {
@@ -143,8 +153,8 @@ function surfaceView(viewer, views, coordinates) {
       point(Math.min(width - 1, Math.max(0, from[0] + 6 * x)), Math.min(height - 1, Math.max(0, from[1] - 6 * y)));
     };
     const side = panel(viewer, row, view.title, width, height, { point, nudge });
-    const sample = (x, y) => [view.places[y * width + x], view.grey[y * width + x]];
-    return () => side.paint(sample, cursor?.view === view && cursor.at);
+    const pixelOf = (array) => (x, y) => array[y * width + x];
+    return () => side.paint(pixelOf(view.places), pixelOf(view.grey), cursor?.view === view && cursor.at);
   });
   return {
     draw: () => painters.forEach((draw) => draw()),
@@ -188,7 +198,7 @@ function parcelView(viewer, regions) {
         add(line, "span", { className: "number", textContent: viewer.format(voxel) });
         const bar = add(add(line, "span"), "i"), colour = viewer.colour(voxel);
         bar.style.width = `${(100 * Math.abs(values[voxel])) / longest}%`;
-        if (colour) bar.style.background = `rgb(${colour.slice(0, 3)})`;
+        if (colour) bar.style.background = `rgb(${colour})`;
       }
       list.scrollTop = scrolled;
     },
@@ -199,7 +209,7 @@ async function start(root) {
   const settings = await inflate(JSON.parse(root.querySelector("script").textContent));
   const [menu, passing, peak, readout] = ["select", "input", "button", "output"].map((tag) => root.querySelector(tag));
   const text = (labelled, voxel) => labelled.labels[labelled.codes[voxel]];
-  let world = null, scale, colours;
+  let world = null, thresholded, scale, colours;
 
   const viewer = {
     stage: root.querySelector(".stage"),
@@ -210,8 +220,8 @@ async function start(root) {
     value: (voxel) => viewer.layer.values[voxel] / 10 ** viewer.layer.decimals,
     format: (voxel) => viewer.value(voxel).toFixed(Math.max(0, viewer.layer.decimals)),
     colour(voxel) {
-      const { values, shown } = viewer.layer, [low, high] = scale.limits;
-      if (voxel < 0 || values[voxel] === MISSING || (passing.checked && !shown[voxel])) return null;
+      if (voxel < 0 || viewer.layer.values[voxel] === MISSING || (thresholded && !viewer.layer.shown[voxel])) return null;
+      const [low, high] = scale.limits;
       const level = Math.min(1, Math.max(0, (viewer.value(voxel) - low) / (high - low)));
       return colours[Math.round(level * (colours.length - 1))];
     },
@@ -234,9 +244,10 @@ async function start(root) {
 
   function show(atPeak) {
     const layer = (viewer.layer = settings.layers[menu.selectedIndex]);
-    scale = layer.scales[passing.checked ? "shown" : "all"];
+    thresholded = passing.checked;
+    scale = layer.scales[thresholded ? "shown" : "all"];
     const codes = scale.colours.match(/.{6}/g), legend = root.querySelector(".legend").children;
-    colours = codes.map((code) => [...code.match(/../g).map((pair) => parseInt(pair, 16)), 255]);
+    colours = codes.map((code) => code.match(/../g).map((pair) => parseInt(pair, 16)));
     legend[0].textContent = layer.statistic;
     [legend[1].textContent, legend[3].textContent] = scale.limits.map((limit) => limit.toPrecision(3));
     legend[2].style.background = `linear-gradient(90deg, #${codes.join(", #")})`;
