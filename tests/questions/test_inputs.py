@@ -105,6 +105,14 @@ def test_faulty_options_are_refused(plan, options, message):
 
 
 @pytest.mark.usefixtures("lebel")
+def test_an_endpoints_parameters_keep_their_types(plan, server):
+    parameters = {"temperature": 0.5, "logprobs": True, "effort": "low", "more": {"n": [1]}}
+    asked = {"model": "m", "endpoint": {"url": server.url, "parameters": parameters}}
+    space = plan(features={"q": {"type": "questions", **asked}}).study.features["q"]
+    assert space.endpoint.parameters == parameters
+
+
+@pytest.mark.usefixtures("lebel")
 def test_a_model_alone_is_a_study_and_is_distilled_only_where_that_saves(plan, tmp_path):
     alone = {"type": "questions", "model": "not/downloaded"}
     planned = plan(features={"all": alone, "few": alone | {"distillation": {"spans": 100}}})

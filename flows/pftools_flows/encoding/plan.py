@@ -57,6 +57,14 @@ def plan_encoding(study: EncodingStudy) -> EncodingPlan:
     for subject in subjects:
         if study.ridge.fold_by == "story" and len(subject.train) < 2:
             problems.add(f"{subject.name} has one training story. Use `chunk`.", "ridge.fold_by")
+    if len({len(study.ridge.delays_at(one.train[0].grid.tr)) for one in subjects}) > 1:
+        for name, space in study.features.items():
+            if isinstance(space, Questions) and space.select and space.select.across_subjects:
+                problems.add(
+                    "the subjects' TRs give them different numbers of delays. Set `ridge.delays`, "
+                    "or `across_subjects: false`.",
+                    f"features.{name}.select",
+                )
     problems.raise_any(str(study.source))
     return EncodingPlan(study, subjects, [*notes, *_weak_comparisons(study, subjects[0])])
 

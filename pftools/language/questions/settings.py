@@ -1,5 +1,7 @@
 """What a user may choose about endpoints and distillation. Imports no torch."""
 
+import json
+from contextlib import suppress
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
@@ -31,6 +33,17 @@ def _has_both_fields(prompt: str) -> str:
     return prompt
 
 
+def _typed(value: Any) -> Any:
+    """A study file's values arrive as text, and a server wants numbers and truth values."""
+    if isinstance(value, dict):
+        return {key: _typed(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_typed, value))
+    with suppress(TypeError, ValueError):
+        return json.loads(value.lower() if value in ("True", "False") else value)
+    return value
+
+
 Prompt = Annotated[str, Field(max_length=10_000), AfterValidator(_has_both_fields)]
 
 
@@ -45,7 +58,10 @@ class EndpointSettings(_Section):
     concurrency: int = Field(8, ge=1, le=512)
     retries: int = Field(6, ge=0, le=100)
     timeout: float = Field(60, gt=0, le=3600)
-    parameters: dict[str, JsonValue] = {"temperature": 0, "max_tokens": 8}
+    parameters: Annotated[dict[str, JsonValue], AfterValidator(_typed)] = {
+        "temperature": 0,
+        "max_tokens": 8,
+    }
 
     @model_validator(mode="before")
     @classmethod

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from pftools.errors import InputError
-from pftools.inputs.files import require_file, version_of
+from pftools.inputs.files import plain_text, require_file, version_of
 from pftools.inputs.tables import MISSING, Table, read_table
 from pftools.language.questions.answers import Answer, Asked
 
@@ -50,23 +50,24 @@ def _read(path: Path, version: str) -> AnswerTable:
     """`version` is there to make the memo forget a file that was rewritten."""
     table = read_table(path)
     keys = {name: table.find(name) for name in ("text", "story", "row")}
-    if keys["text"] is None and None in (keys["story"], keys["row"]):
+    by_volume = None not in (keys["story"], keys["row"])
+    if keys["text"] is None and not by_volume:
         raise InputError(
             f"{path} needs a column `text`, or the columns `story` and `row`, and then a column "
             "for each question. Add them."
         )
     columns = [at for at, name in enumerate(table.names) if name and at not in keys.values()]
-    questions = [" ".join(table.names[at].split()) for at in columns]
+    questions = [" ".join(plain_text(table.names[at]).split()) for at in columns]
     if not questions or len(set(questions)) < len(questions):
         raise InputError(f"{path} must have one column for each question, headed by the question.")
     values = np.column_stack([_column(table, at) for at in columns]).astype(np.float32)
-    if keys["text"] is None:
+    if by_volume:
         return AnswerTable(path, questions, values, {}, _volumes(table))
     if len(outside := np.argwhere((values < 0) | (values > 1))):
         where = table.where(outside[0, 0], columns[outside[0, 1]])
         raise InputError(f"{where} is no probability. Write yes, no, or a number from 0 to 1.")
     texts: dict[str, int] = {}
-    for row, text in enumerate(table.text(keys["text"])):
+    for row, text in enumerate(table.text(table.require("text"))):
         first = texts.setdefault(_as_key(text), row)
         if not np.array_equal(values[first], values[row], equal_nan=True):
             raise InputError(
@@ -108,4 +109,4 @@ def _volumes(table: Table) -> dict[str, np.ndarray]:
 
 
 def _as_key(text: str) -> str:
-    return " ".join(text.casefold().split())
+    return " ".join(plain_text(text).casefold().split())
