@@ -129,7 +129,7 @@ def growth(root, series, options):
                     f"read a scan, {peak_memory(client)} a worker"
                 )
     wall, processor, scan = measured[1] / measured[0]
-    print(f"{options.factor}× the voxels: {wall:.1f}× the time, {processor:.1f}× the processors'")
+    print(f"{options.factor}× voxels: {wall:.1f}× the time, {processor:.1f}× the processors'")
     print(f"  and {scan:.1f}× the processor time to read a scan")
 
 
@@ -156,9 +156,7 @@ def scheduler(root, series, options):
     share = driving / (driving + working)
     print(f"Scheduler and client: {driving:.2f} s, {share:.1%} of all processor time")
     serial = driving - idling[2] * wall / idling[0]
-    print(
-        f"  of which {serial:.2f} s is not idle housekeeping, {serial / blocks * 1e3:.1f} ms a block"
-    )
+    print(f"  of which {serial:.2f} s is not idling, {serial / blocks * 1e3:.1f} ms a block")
     print("\nProjection: the workers' time divided among them, plus the scheduler's undivided.")
     sizes = (1, 4, 16, 64, 256)
     print(f"| Workers | {' | '.join(map(str, sizes))} |\n{'|---' * (len(sizes) + 1)}|")

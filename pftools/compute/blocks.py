@@ -13,6 +13,7 @@ BLOCK_BYTES = 192 * 2**20  # of series; a worker holds about three times this
 _BLOCK_VOXELS = 2048
 _BLOCK_PERMUTATIONS = 20_000  # so that an interruption loses little
 _SMALL_JOB = 2**28  # series values × permutations below which splitting costs more than it saves
+_SMALL_BLOCK = 2**34  # the same, for splitting the permutations of some voxels
 
 
 class Area(NamedTuple):
@@ -111,5 +112,6 @@ def block_shape(
         if width > VOXEL_CHUNK:
             width -= width % VOXEL_CHUNK
     columns = ceil(voxels / width)
-    rows = 1 if columns >= 2 * workers else ceil(workers / columns)
+    worth = ceil(subjects * min(width, voxels) * volumes * permutations / _SMALL_BLOCK)
+    rows = min(ceil(workers / columns), worth)
     return width, min(ceil(permutations / rows), _BLOCK_PERMUTATIONS)

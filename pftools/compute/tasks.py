@@ -1,7 +1,9 @@
 """Run independent tasks on the current Dask client, or else on all local cores."""
 
 import os
+import pickle
 import sys
+import uuid
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -55,12 +57,24 @@ def run_tasks(
 def _on_cluster(
     client: Any, function: Callable[[Task], Result], tasks: Sequence[Task], placement: dict
 ) -> Iterator[tuple[Task, Result]]:
+    import cloudpickle
     from distributed import as_completed
 
-    pending = {client.submit(function, task, pure=False, **placement): task for task in tasks}
+    name = f"{getattr(function, '__name__', 'task').strip('_')}-{uuid.uuid4().hex}"
+    pending = {}
     try:
-        for future in as_completed(list(pending)):
-            result = future.result()
-            yield pending.pop(future), result
+        for number, task in enumerate(tasks):
+            # The scheduler passes bytes on as they are, but would rebuild and search any object.
+            sealed = cloudpickle.dumps((function, task))
+            pending[client.submit(_run_sealed, sealed, key=(name, number), **placement)] = task
+        for futures in as_completed(list(pending)).batches():
+            for future, result in zip(futures, client.gather(futures), strict=True):
+                yield pending.pop(future), result
     finally:
         client.cancel(list(pending))
+
+
+def _run_sealed(sealed: bytes) -> Any:
+    """Only ever of bytes that this run's own client made, as with all that Dask sends."""
+    function, task = pickle.loads(sealed)
+    return function(task)
