@@ -23,7 +23,7 @@ import pftools
 from benchmarks.paper import GROUP, LOCKED, TIME, VOLUMES, listeners_of, study_tests, write_subject
 from benchmarks.timing import peak_memory
 from pftools.compute import fanout
-from pftools.compute.blocks import VOXEL_CHUNK
+from pftools.compute.blocks import VOXEL_CHUNK, block_shape
 from pftools.inputs.scans import Scan
 from pftools.perspective.ingestion import extraction_jobs, ingestion_jobs
 from pftools.progress import silent
@@ -47,11 +47,11 @@ class Clock:
         self.workers = [psutil.Process(pid) for pid in client.run(os.getpid).values()]
 
     def of(self, work):
-        before = self._now()
+        before = self.now()
         work()
-        return self._now() - before
+        return self.now() - before
 
-    def _now(self):
+    def now(self):
         working = sum(sum(worker.cpu_times()[:2]) for worker in self.workers)
         return np.array([time.perf_counter(), working, time.process_time()])
 
@@ -78,8 +78,9 @@ def analyse(root, series, permutations):
 def warm_up(series):
     """Imports and first calls are no part of any measure."""
     few = listeners_of(series).at_voxels(np.arange(64))
+    tests = study_tests(20)
     for test in TESTS:
-        getattr(study_tests(20), test)(few, pftools.Execution(block_voxels=8))
+        getattr(tests, test)(few, pftools.Execution(block_voxels=8))
 
 
 def repeat(stored, times, copy, folder):
@@ -144,27 +145,46 @@ def workers(root, series, options):
 
 
 def scheduler(root, series, options):
-    counted = mock.patch.object(fanout, "run_tasks", wraps=fanout.run_tasks)
+    """The scheduler's thread also does all of the client's communication."""
+    run_tasks, fan_outs = fanout.run_tasks, []
+
+    def recorded(function, blocks):
+        before = clock.now()
+        yield from run_tasks(function, blocks)
+        voxels = max(block.area.voxels.stop for block in blocks)
+        shape = len(blocks[0].series), voxels, blocks[0].series[0].shape[1]
+        fan_outs.append((shape, len(blocks), *(clock.now() - before)[1:]))
+
     with cluster(2) as client:
         warm_up(series)
-        clock = Clock(client)
-        idling = clock.of(partial(time.sleep, 3))
-        with mock.patch.object(fanout, "parallelism", return_value=64), counted as calls:
-            wall, working, driving = clock.of(partial(analyse, root, series, 1000))
-    blocks = sum(len(call.args[1]) for call in calls.call_args_list)
-    print(f"Blocks for 64 workers: {blocks}, {working:.1f} s of the workers' processors")
-    share = driving / (driving + working)
-    print(f"Scheduler and client: {driving:.2f} s, {share:.1%} of all processor time")
-    serial = driving - idling[2] * wall / idling[0]
-    print(f"  of which {serial:.2f} s is not idling, {serial / blocks * 1e3:.1f} ms a block")
-    print("\nProjection: the workers' time divided among them, plus the scheduler's undivided.")
-    sizes = (1, 4, 16, 64, 256)
+        clock, scheduling = Clock(client), -client.run_on_scheduler(lambda: time.thread_time())
+        with mock.patch.multiple(fanout, parallelism=lambda: 64, run_tasks=recorded):
+            _, working, driving = clock.of(partial(analyse, root, series, 1000))
+        scheduling += client.run_on_scheduler(lambda: time.thread_time())
+    blocks, in_blocks, per_blocks = np.sum([each[1:] for each in fan_outs], axis=0)
+    print(f"Blocks for 64 workers: {blocks:.0f}, {working:.1f} s of the workers' processors")
+    for name, span in (("Scheduler", scheduling), ("With all else that the flow does", driving)):
+        print(f"{name}: {span:.2f} s, {span / (driving + working):.1%} of all processor time")
+    print(f"Sending, scheduling and adding up a block: {per_blocks / blocks * 1e3:.1f} ms")
+
+    def projected(size, wider, longer):
+        """Workers take whole blocks in rounds, and nothing that the flow does overlaps them."""
+        span = wider * (driving - per_blocks + (working - in_blocks) / min(size, len(GROUP)))
+        for (subjects, voxels, volumes), _, work, _ in fan_outs:
+            job = wider * voxels, 1000 * longer
+            shape = block_shape((subjects, job[0], volumes), job[1], size)
+            count = np.ceil(np.divide(job, shape)).prod()
+            span += wider * longer * work / count * np.ceil(count / size)
+            span += count * per_blocks / blocks
+        return span
+
+    sizes = (2, 8, 16, 64, 256)
+    print("\nA projection, for a store that keeps up:")
     print(f"| Workers | {' | '.join(map(str, sizes))} |\n{'|---' * (len(sizes) + 1)}|")
-    # More voxels mean more blocks, each up to four times as wide; more permutations, longer ones.
-    for voxels, depth in ((1, 1), (1, 10), (10, 1), (10, 10)):
-        spans = (voxels * (working * depth / size + serial) for size in sizes)
-        label = f"{voxels * CHUNKS * VOXEL_CHUNK:,} voxels, {1000 * depth:,} permutations"
-        print(f"| {label} | {' | '.join(f'{span:,.0f} s' for span in spans)} |")
+    for wider, longer in ((1, 1), (1, 10), (10, 1), (10, 10)):
+        spans = " | ".join(f"{projected(size, wider, longer):,.0f} s" for size in sizes)
+        voxels = wider * CHUNKS * VOXEL_CHUNK
+        print(f"| {voxels:,} voxels, {1000 * longer:,} permutations | {spans} |")
 
 
 def main():

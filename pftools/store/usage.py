@@ -16,6 +16,7 @@ from pftools.store.stages import Cache, digest
 from pftools.store.turns import beating, taking_turns
 
 BOOKS = ".books"  # no stage has such a name
+_AROUND = ".."  # the output that holds the cache, wherever the two are moved
 BEAT_SECONDS = 20.0
 SILENT_SECONDS = 300.0  # after which a run is taken for dead, with room for clocks that differ
 
@@ -34,12 +35,13 @@ class Use(BaseModel):
 @contextlib.contextmanager
 def using_cache(root: Path, output: Path) -> Iterator[Cache]:
     """A run's cache. Pruning keeps what the run asks for, until a later one on `output` ends."""
-    cache, owner = Cache(root), digest(str(output))
+    named = _AROUND if root.parent == output else str(output)
+    cache, owner = Cache(root), digest(named)
     own = root / BOOKS / "runs" / f"{owner}-{uuid.uuid4().hex[:12]}.json"
 
     def record(state: Literal["running", "finished", "failed"] = "running") -> None:
         stages = sorted(cache.asked.copy())
-        use = Use(output=str(output), stages=stages, state=state, updated=time.time())
+        use = Use(output=named, stages=stages, state=state, updated=time.time())
         objects.write(own, use.model_dump_json().encode())
 
     with taking_turns(root / BOOKS):  # pruning holds this throughout
@@ -61,7 +63,8 @@ def read_uses(root: Path) -> dict[Path, Use]:
     uses = {}
     for path in matching(root / BOOKS / "runs", "*.json"):
         with contextlib.suppress(FileNotFoundError):
-            uses[path] = _read(path)
+            uses[path] = use = _read(path)
+            use.output = str(root.parent) if use.output == _AROUND else use.output
     return uses
 
 

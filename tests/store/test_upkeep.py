@@ -65,6 +65,11 @@ def test_what_a_used_stage_was_built_with_stays(tmp_path):
     assert not prune(tmp_path / "cache")
 
 
+def test_an_output_that_is_moved_with_its_cache_still_uses_it(tmp_path):
+    run(tmp_path / "old/cache", tmp_path / "old", "step")
+    assert not prune((tmp_path / "old").rename(tmp_path / "new") / "cache")
+
+
 def test_pruning_spares_work_in_progress_and_outputs_that_it_cannot_see(tmp_path, monkeypatch):
     root = tmp_path / "cache"
     with pytest.raises(InputError, match="No run has used"):
