@@ -124,11 +124,13 @@ class Run(ExitStack):
         ):
 
             def progress(done: float, total: float) -> None:
-                if total:
+                if total and is_running:  # a worker's last message may come late
                     in_terminal(done, total)
                     in_ui(done, total)
 
+            is_running = True
             yield progress
+            is_running = False
         self.timings[title] = time.monotonic() - started
         get_run_logger().info("%s: computed in %.1f s.", title, self.timings[title])
 

@@ -1,6 +1,7 @@
 """A study on a real SLURM of one node, both ways. It needs root, for slurmd."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -13,6 +14,8 @@ import pytest
 import xarray as xr
 
 import pftools
+from pftools_flows.cluster import connect
+from pftools_flows.settings import Settings
 from tests.flows.stack import DEPLOY, background, free_port
 from tests.flows.tiny import encoding_study
 from tests.flows.waiting import wait_for
@@ -24,6 +27,8 @@ pytestmark = [
         reason="needs root, SLURM and MUNGE",
     ),
 ]
+
+ON_LOOPBACK = 'scheduler_options = {host = "127.0.0.1"}\nworker_extra_args = ["--host=127.0.0.1"]'
 
 
 def say(*command, **options):
@@ -97,7 +102,7 @@ def test_a_study_runs_as_one_job(as_one_job):
 def test_workers_come_as_jobs_and_go_with_the_run(as_one_job, pftools_command, tmp_path):
     text = (DEPLOY / "slurm" / "cluster.toml").read_text()
     for shipped, here in {
-        '# interface = "ib0"': 'scheduler_options = { host = "127.0.0.1" }',
+        '# interface = "ib0"': ON_LOOPBACK,
         "maximum = 64": "maximum = 2",
         "cores = 16, processes = 16": "cores = 2, processes = 2",
         '"--gpus=1"': "",
@@ -112,7 +117,16 @@ def test_workers_come_as_jobs_and_go_with_the_run(as_one_job, pftools_command, t
     xr.testing.assert_allclose(node[["r", "p_fwer"]], as_one_job[["r", "p_fwer"]], atol=1e-5)
     logs = "".join(log.read_text() for log in (tmp_path / "slurm-logs").iterdir())
     assert "Start worker at:" in logs
-    assert "tls://127.0.0.1" in logs
-    assert "tcp://" not in logs
+    assert set(re.findall(r"(\w+://[\d.]+):\d", logs)) == {"tls://127.0.0.1"}
     wait_for(lambda: not say("squeue", "--noheader"), 60)
     assert not list(tmp_path.glob(".dask-jobqueue*"))  # no key was left in the working folder
+
+
+def test_a_job_that_the_queue_refuses_is_reported_at_once(slurm, tmp_path):
+    (tmp_path / "cluster.toml").write_text(
+        'manager = "dask_jobqueue.SLURMCluster"\ncpu = {maximum = 1}\n[options]\n'
+        'cores = 1\nmemory = "1GB"\nqueue = "typo"\n' + ON_LOOPBACK
+    )
+    settings = Settings(cluster=tmp_path / "cluster.toml", home=tmp_path)
+    with pytest.raises(pftools.InputError, match="invalid partition"), connect(settings):
+        pass

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import dask
-from distributed import LocalCluster
+from distributed import LocalCluster, SpecCluster, Status
 
 from pftools.errors import InputError
 from pftools.extras import require
@@ -32,7 +32,7 @@ def managed_cluster(settings: Settings, gpu: bool) -> Iterator[Any]:
     assert settings.cluster is not None
     file = read_cluster_file(settings.cluster)
     pool = file.gpu if gpu and file.gpu else file.cpu
-    manager = find_manager(file)
+    manager = _find_manager(file)
     options = _safe_options(manager, file.options | pool.options, settings.home)
     with dask.config.set(_CONFIG):
         try:
@@ -42,14 +42,26 @@ def managed_cluster(settings: Settings, gpu: bool) -> Iterator[Any]:
             raise InputError(f"{settings.cluster}: {file.manager} failed. {reason}") from None
         with cluster:
             _require_private(cluster.scheduler_address, file, settings.cluster)
-            if pool.minimum == pool.maximum:
-                cluster.scale(pool.maximum)
-            else:
-                cluster.adapt(minimum=pool.minimum, maximum=pool.maximum)
+            if isinstance(cluster, SpecCluster):
+                cluster.sync(_submit_first_worker, cluster, settings.cluster)
+            # With equal bounds too, so that workers are replaced at their time limit.
+            cluster.adapt(minimum=pool.minimum, maximum=pool.maximum)
             yield cluster
 
 
-def find_manager(file: ClusterFile) -> Any:
+async def _submit_first_worker(cluster: SpecCluster, path: Path) -> None:
+    """Adaptive scaling would only log that the queue refuses a job, and the run would wait."""
+    cluster.worker_spec.update(cluster.new_worker_spec())
+    try:
+        await cluster
+    except (RuntimeError, OSError) as error:
+        for worker in cluster.workers.values():  # or closing the cluster fails an assertion
+            worker.status = Status.failed
+        reason = " ".join(str(error).rpartition("stderr:")[2].split())
+        raise InputError(f"{path}: no worker could be started. {reason}") from None
+
+
+def _find_manager(file: ClusterFile) -> Any:
     if file.manager.startswith("dask_jobqueue."):
         require("dask_jobqueue", "slurm")
     try:
