@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from pftools.decoding.decoder import Meaning
-from pftools.decoding.prior.model import Prior
+from pftools.decoding.prior.model import Prior, shared_product
 from pftools.decoding.search.beam import Beam
 from pftools.decoding.search.judges import Chance, Responses
 from pftools.decoding.search.likelihood import Likelihood
@@ -66,7 +66,8 @@ class Searcher:
     ) -> Beam:
         meaning = self.meaning
         resting = meaning.scaling.apply(np.outer(word_rate(times, grid), meaning.mean_word))
-        likelihood = Likelihood(evidence, meaning.curvature, resting, meaning.delays, times, grid)
+        model = meaning.curvature, resting, meaning.delays
+        likelihood = Likelihood(evidence, *model, times, grid, shared_product)
         to_changes = partial(feature_changes, meaning.scaling, meaning.mean_word)
         judge = Responses(likelihood, meaning.vocabulary, to_changes)
         return Beam(self.prior, self._proposer(options), judge, times, self._context)

@@ -61,7 +61,7 @@ class ConverterOptions(Options):
 class SearchOptions(Options):
     beam: int = Field(200, ge=1, le=5000)
     extensions: int = Field(5, ge=1, le=1000)
-    ratio: float = Field(0.1, ge=1e-4, le=1)
+    ratio: float = Field(0.1, ge=1e-9, le=1)
     mass: float = Field(0.9, gt=0, le=1)
     repeat_seconds: float = Field(8.0, ge=0, le=600)
     shortlist: float | None = Field(1.5, ge=1, le=1000)

@@ -14,6 +14,7 @@ from pftools.errors import InputError
 NO_STEM = -1  # of a function word, which may be repeated
 _OPENERS = ("i", "we", "she", "he", "they", "it")
 _FEWEST_WORDS = 10
+_LETTER_SHARE = 0.003  # of all words, from which a letter is a word in its own right, as `a` is
 _PRIOR_WORDS_PER_UNIT = 3  # the ridge penalty on `carry`, in words
 
 # Yields each story's words, with their (word, unit) features as deviations from the mean word.
@@ -64,13 +65,23 @@ def feature_changes(scaling: Scaling, mean_word: np.ndarray, states: np.ndarray)
 
 def count_words(texts: Iterable[Sequence[str]], min_count: int) -> dict[str, int]:
     counts = Counter(word for text in texts for word in text)
-    common = {word: count for word, count in counts.most_common() if count >= min_count}
+    # A model takes a lone letter for the start of a word, and after a few it only spells on.
+    least_letters = max(min_count, _LETTER_SHARE * counts.total())
+    common = {
+        word: count
+        for word, count in counts.most_common()
+        if count >= (least_letters if _is_letter(word) else min_count)
+    }
     if len(common) < _FEWEST_WORDS:
         raise InputError(
             f"only {len(common)} words occur {min_count} times in the training stories. Add "
             "stories, or lower `training.min_count`."
         )
     return common
+
+
+def _is_letter(word: str) -> bool:
+    return len(word) == 1 and word.lower() != word.upper()
 
 
 def _stems(words: Sequence[str]) -> np.ndarray:

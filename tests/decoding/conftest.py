@@ -3,7 +3,7 @@ import pytest
 import torch
 import transformers as hf
 
-from pftools.language.hub import model_folder
+from pftools.simulate.texts.topics import TOPICS
 
 SMALL = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 4}
 FAMILIES = {
@@ -14,7 +14,7 @@ FAMILIES = {
     "opt": lambda **own: hf.OPTConfig(**SMALL, ffn_dim=48, word_embed_proj_dim=32, **own),
     "bloom": lambda **own: hf.BloomConfig(hidden_size=32, n_layer=3, n_head=4, **own),
 }
-WORDS = "i we it the a dog dogs cat ran saw and didn't i'm it's home antidisestablishment café"
+WORDS = "i we it the a dog dogs cat ran saw and didn't i'm it's home i'd've café"
 
 
 @pytest.fixture(scope="session")
@@ -25,15 +25,18 @@ def words():
 
 @pytest.fixture(scope="session")
 def tiny_model(tmp_path_factory):
-    """The folder of a small random model of a family, with GPT-2's tokenizer."""
-    tokenizer = hf.AutoTokenizer.from_pretrained(model_folder("distilbert/distilgpt2"))
+    """The folder of a small random model of a family, whose tokenizer knows the tests' words."""
+    phrases = [phrase for topic in TOPICS.values() for part in topic for phrase in part]
+    text = " ".join(["", WORDS, *phrases]).lower()
+    tokenizer = hf.GPT2Tokenizer().train_new_from_iterator([text], 2000, show_progress=False)
     home = tmp_path_factory.mktemp("models")
 
     def folder(family="gpt2", **options):
         place = home / "-".join([family, *map(str, options.values())])
         if not place.exists():
             torch.manual_seed(0)
-            config = FAMILIES[family](vocab_size=len(tokenizer), initializer_range=0.1, **options)
+            usual = {"vocab_size": 2000, "initializer_range": 0.1}
+            config = FAMILIES[family](bos_token_id=0, eos_token_id=0, **usual | options)
             hf.AutoModelForCausalLM.from_config(config).save_pretrained(place)
             tokenizer.save_pretrained(place)
         return str(place)

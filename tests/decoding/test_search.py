@@ -22,7 +22,7 @@ from pftools.encoding.stories import Grid
 from pftools.language.word_states import WordReader
 
 DELAYS, GRID = [1, 2], Grid(1.0, 2.0, 60)
-ANYTHING = {"ratio": 1e-4, "mass": 1, "repeat_seconds": 0}
+ANYTHING = {"ratio": 1e-9, "mass": 1, "repeat_seconds": 0}
 
 
 class Listener:

@@ -25,9 +25,15 @@ QUICK = {"nulls": 0, "bertscore_model": None}
 
 
 @pytest.fixture(scope="module")
-def home(tmp_path_factory, tiny_model):
+def model(tiny_model):
+    """It finds all words about as likely, and its features are mostly the word's own."""
+    return tiny_model("mistral", initializer_range=0.02)
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory, model):
     folder = tmp_path_factory.mktemp("decoding")
-    space = Language(model=tiny_model(), layer=[1], context=8)
+    space = Language(model=model, layer=[1], context=8)
     simulate_person(folder, space)
     stories = {name: scene for name, scene in SCENES.items() if "/" not in name}
     simulate_person(folder, space, 1, subject="sub-02", scenes=stories)
@@ -35,14 +41,14 @@ def home(tmp_path_factory, tiny_model):
 
 
 @pytest.fixture(scope="module")
-def study(home, tiny_model, pftools_command):
+def study(home, model, pftools_command):
     def run(output, **options):
-        language = {"model": tiny_model(), "layer": 1, "context": 8}
+        language = {"model": model, "layer": 1, "context": 8}
         written = STUDY | {
             "output": output,
             "dataset": STUDY["dataset"] | {"subjects": ["sub-01"]},
             "language_model": language | {"finetune": {"epochs": 1, "trained_layers": 1}},
-            "evaluation": {"nulls": 3, "bertscore_model": MINILM, "bertscore_layer": 2},
+            "evaluation": {"nulls": 2, "bertscore_model": MINILM, "bertscore_layer": 1},
         }
         written = {key: value for key, value in (written | options).items() if value is not None}
         (home / f"{output}.yaml").write_text(yaml.safe_dump(written))

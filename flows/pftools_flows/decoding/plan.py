@@ -55,9 +55,9 @@ def plan_decoding(study: DecodingStudy) -> DecodingPlan:
         with problems.catching(person.name):
             _check_training(study, person, people)
         _check_trials(study, person, people, tuning_texts, problems)
-    plan = DecodingPlan(study, people, tuning_texts, [n for n in notes if "maps" not in n])
     problems.raise_any(str(study.source))
-    return plan
+    # The datasets' notes on maps are for encoding studies; this one draws none.
+    return DecodingPlan(study, people, tuning_texts, [note for note in notes if "maps" not in note])
 
 
 def training_stories(study: DecodingStudy, people: dict[str, Person]) -> dict[str, Story]:
@@ -90,11 +90,9 @@ def shared_stories(study: DecodingStudy, person: Person, people: dict[str, Perso
 
 
 def _check_settings(study: DecodingStudy, problems: Problems) -> None:
-    for module in ("nltk", "jiwer", "bert_score"):
-        with problems.catching():
+    with problems.catching():
+        for module in ("nltk", "jiwer", "bert_score"):
             require(module, "decoding")
-            continue
-        break
     with problems.catching("output"):
         check_output(study.output)
     with problems.catching("" if lies_within(study.cache, study.output) else "cache"):

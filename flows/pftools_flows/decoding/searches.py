@@ -97,13 +97,13 @@ def _references(trial: Trial, trials: Sequence[Trial]) -> dict[str, TimedText]:
 
 
 def _search(run: Run, title: str, jobs: Jobs) -> dict[str, Stored]:
-    """A search per processor if there are enough of them, and otherwise one per machine or GPU."""
+    """Several searches share this machine's processors. Otherwise each fills a machine or a GPU."""
     from pftools_flows.cluster import visible_gpus
 
     settings, waiting = run.settings, sum(not stage.find() for stage, _ in jobs.values())
-    is_crowd = not settings.scheduler and waiting >= max(2, settings.workers or local_cores())
-    is_crowd = is_crowd and (settings.device == "cpu" or not visible_gpus())
-    cores = max(1, local_cores() // (settings.workers or local_cores())) if is_crowd else None
+    abreast = 1 if settings.scheduler else min(waiting, settings.workers or local_cores())
+    is_crowd = abreast > 1 and (settings.device == "cpu" or not visible_gpus())
+    cores = max(1, local_cores() // abreast) if is_crowd else None
     placed = {
         name: (stage, partial(build, device=settings.device, cores=cores))
         for name, (stage, build) in jobs.items()

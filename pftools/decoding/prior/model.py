@@ -72,6 +72,11 @@ class Prior:
         return mixed_precision(self.device, self.precision)
 
 
+def shared_product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """On the model's threads, since NumPy has only one while a prior is in use."""
+    return (torch.from_numpy(left) @ torch.from_numpy(right)).numpy()
+
+
 def load_causal(model: str, device: torch.device) -> Pretrained:
     pretrained = Pretrained(model, device, head=True)
     pretrained.model.config.use_cache = False
