@@ -4,12 +4,15 @@ python -m benchmarks.report [--keep FOLDER]
 
 The results are made up: 60,000 voxels of 3 mm, 11,783 of them selected, 2 × 20 listeners, 179
 segments, 5 pairs of models and 1,000 permutations. pftools' time covers everything that it writes,
-from empty caches. nilearn's covers the brain figures alone: the same views, slices and resolution.
+from empty caches. nilearn makes the same brain figures (views, slices, resolution) and a viewer for
+each of those maps; the charts, which it has no plots for, are only saved again by Matplotlib. It
+writes no maps, tables or page. The case timed has the fewest brains: no control has a cluster.
 """
 
 import argparse
 import re
 import time
+import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,6 +20,7 @@ import numpy as np
 from matplotlib import pyplot
 from nilearn import datasets, plotting
 
+from pftools import plots
 from pftools.report.perspective.layers import isc_layers, map_layer
 from pftools.report.perspective.reading import Results
 from pftools.report.plots.slices import Slicer
@@ -40,12 +44,14 @@ def paper_sized(planted):
     return made_up_results(space, planted=planted, size=size)
 
 
-def with_nilearn(tree, folder):
-    """Returns the number of maps drawn."""
-    results, anatomy = Results(tree), datasets.load_mni152_template()
+def drawn_maps(tree):
+    results = Results(tree)
     layers = [*isc_layers(results), *(map_layer(results, each) for each in results.maps)]
-    layers, space = [layer for layer in layers if layer.shown.any()], results.space
-    slicer = Slicer.of(space)
+    return results.space, [layer for layer in layers if layer.shown.any()]
+
+
+def nilearn_figures(space, layers, folder):
+    slicer, anatomy = Slicer.of(space), datasets.load_mni152_template()
     for layer in layers:
         image = space.to_image(np.where(layer.shown, layer.values, 0), fill=0)
         stem, (low, high) = re.sub(r"\W", "", layer.name), layer.limits
@@ -72,35 +78,51 @@ def with_nilearn(tree, folder):
             )
         figure.savefig(folder / f"{stem}-slices.png", dpi=DPI)
         pyplot.close("all")
-    return len(layers)
 
 
-def timed(function):
-    wall, processor = time.perf_counter(), time.process_time()
-    result = function()
-    return result, time.perf_counter() - wall, time.process_time() - processor
+def nilearn_viewers(space, layers, folder):
+    for number, layer in enumerate(layers):
+        image = space.to_image(np.where(layer.shown, layer.values, 0), fill=0)
+        viewer = plotting.view_img(image, resampling_interpolation="nearest")
+        viewer.save_as_html(folder / f"viewer-{number}.html")
+
+
+def save_charts(figures, folder):
+    for name, figure in figures.items():
+        if not any(axes.images for axes in figure.axes):
+            figure.savefig(folder / f"{name}.svg")
+
+
+def timed(function, *arguments):
+    """Seconds on the clock, and on the processor."""
+    start = np.array([time.perf_counter(), time.process_time()])
+    function(*arguments)
+    return np.array([time.perf_counter(), time.process_time()]) - start
+
+
+def compare(folder):
+    tree, crowded = paper_sized(("study",)), paper_sized(("study", "control"))
+    ours = timed(write_outputs, tree, folder / "study")
+    write_outputs(crowded, folder / "crowded")
+    sizes = [(folder / name / "report.html").stat().st_size / 1e6 for name in ("study", "crowded")]
+    print(f"pftools: {ours[0]:.1f} s ({ours[1]:.1f} s of processor time)")
+    print(f"{sizes[0]:.1f} MB; {sizes[1]:.1f} MB if every control has clusters too", flush=True)
+    (theirs := folder / "nilearn").mkdir(exist_ok=True)
+    brains = timed(nilearn_figures, *drawn_maps(tree), theirs)
+    rest = timed(nilearn_viewers, *drawn_maps(tree), theirs)
+    rest += timed(save_charts, plots.figures(tree), theirs)
+    for name, seconds in (("the same plots", brains + rest), ("the brain figures alone", brains)):
+        wall, processor = seconds / ours
+        print(f"nilearn, {name}: {seconds[0]:.1f} s, {wall:.1f}× ({processor:.1f}× by processor)")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--keep", type=Path, help="write the reports and nilearn's figures here")
     pyplot.switch_backend("agg")
+    warnings.simplefilter("ignore", UserWarning)  # nilearn's, on its colour bar's format
     with TemporaryDirectory() as scratch:
-        folder = parser.parse_args().keep or Path(scratch)
-        cases = {"study": ("study",), "everything": ("study", "control")}
-        times = {}
-        for name, planted in cases.items():
-            tree = paper_sized(planted)
-            _, *times[name] = timed(lambda: write_outputs(tree, folder / name))  # noqa: B023
-            size = (folder / name / "report.html").stat().st_size / 1e6
-            print(f"Clusters in {name}: {size:.1f} MB in {times[name][0]:.1f} s", flush=True)
-        (folder / "nilearn").mkdir(exist_ok=True)
-        tree = paper_sized(cases["study"])
-        maps, wall, processor = timed(lambda: with_nilearn(tree, folder / "nilearn"))
-    print(
-        f"nilearn, the study's {maps} maps alone: {wall:.1f} s, {wall / times['study'][0]:.1f}× as "
-        f"long ({processor / times['study'][1]:.1f}× the processor time)"
-    )
+        compare(parser.parse_args().keep or Path(scratch))
 
 
 if __name__ == "__main__":

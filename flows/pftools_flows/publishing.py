@@ -21,7 +21,7 @@ logger = logging.getLogger("pftools")
 
 _TITLE = "Write the results"
 _REPORT = "report.html"
-_RESULT_NODES = (*PERSPECTIVE_NODES, "encoding", "questions", "decoding")
+_RESULT_NODES = ("space", *PERSPECTIVE_NODES, "encoding", "questions", "decoding")
 _RESULT_FILES = {f"{node}/zarr.json" for node in _RESULT_NODES}
 
 # Takes the staging folder and the results' key, saves any models there, and returns the nodes.

@@ -11,6 +11,7 @@ import nibabel as nib
 import numpy as np
 import pandas as pd
 import xarray as xr
+from isal import igzip
 
 from pftools.report.tables import write_tsv
 from pftools.spaces import GrayordinateSpace, ParcelSpace, Space, SurfaceSpace, VolumeSpace
@@ -82,7 +83,7 @@ def _reference(space: Space) -> dict[str, str]:
 def _write_image(
     space: Space, values: np.ndarray, fill: float, folder: Path, stem: str
 ) -> list[str]:
-    images: dict[str, nib.filebasedimages.FileBasedImage] = {}
+    images: dict[str, nib.filebasedimages.SerializableImage] = {}
     if isinstance(space, VolumeSpace):
         images[f"{stem}_statmap.nii.gz"] = space.to_image(values, fill)
     elif isinstance(space, SurfaceSpace):
@@ -99,7 +100,10 @@ def _write_image(
     else:
         raise TypeError(f"Maps of a {type(space).__name__} cannot be exported.")
     for file, image in images.items():
-        image.to_filename(folder / file)
+        content = image.to_bytes()
+        if file.endswith(".gz"):  # nibabel's gzip is several times slower
+            content = igzip.compress(content, 1, mtime=0)
+        (folder / file).write_bytes(content)
     return list(images)
 
 

@@ -134,7 +134,7 @@ def test_quality_finds_a_late_listener_a_noisy_one_and_spikes():
 
     assert np.delete(quality["best_shift"].values, 2).tolist() == [0, 3] + [0] * 7
     assert abs(quality["isc"][2]) < 0.02
-    assert quality["spikes"].argmax() == 3
+    assert quality["spikes"].values.argmax() == 3
     assert quality["spikes"][3] == pytest.approx(18 / 199, abs=0.015)
     scores = stats.zscore(signal.detrend(values[5:]), axis=-1)
     expected = stats.pearsonr(scores[0], scores[1:].mean(axis=0), axis=-1)[0].mean()

@@ -124,7 +124,8 @@ function volumeView(viewer, volume) {
       })),
     });
     return () => {
-      plane.caption.textContent = `${"xyz"[axis]} = ${Math.round(cursor[axis])}${axis ? "; left is left" : ""}`;
+      plane.caption.textContent = `${"xyz"[axis]} = ${Math.round(cursor[axis])}`;
+      plane.caption.classList.toggle("sides", axis > 0);
       plane.paint(
         onPlane(inverse, worldAt, (i, j, k) => places[cellAt(shape, i, j, k)] ?? -1),
         onPlane(anatomyInverse, worldAt, (i, j, k) => greyAt(anatomy, i, j, k)),
