@@ -112,7 +112,7 @@ def test_two_runs_at_once(rig):
 
 def test_s3_away_for_30_seconds(remote, s3):
     run = remote.start()
-    remote.wait_for(run, "cache/embeddings/*/manifest.json")
+    remote.wait_for(run, "cache/embeddings/*")
     s3.stop()
     time.sleep(30)
     s3.start()
@@ -123,7 +123,7 @@ def test_s3_away_for_30_seconds(remote, s3):
 
 
 def test_two_machines_at_once_on_s3_after_a_kill_and_damage(remote, tmp_path):
-    remote.stop("cache/isc/*/manifest.json", signal.SIGKILL)
+    remote.stop("cache/selected-series/*", signal.SIGKILL)
     chunks = matching(remote.output, "cache/series/*/*/c.0.0")
     objects.remove(chunks[0])
     flip_a_bit(chunks[1])

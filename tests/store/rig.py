@@ -16,7 +16,7 @@ import xarray as xr
 import yaml
 
 import pftools
-from pftools.inputs.locations import as_path, matching
+from pftools.inputs.locations import as_path, is_url, matching
 from pftools.simulate.demo import demo_segments
 from pftools.simulate.texts import demo_corpus
 
@@ -94,10 +94,12 @@ class Rig:
 
     def wait_for(self, run, pattern):
         """Until a new file or folder of the output matches."""
-        before = set(matching(self.output, pattern))
-        while set(matching(self.output, pattern)) <= before:
+        above, star, below = pattern.partition("/*")
+        folder, pattern = (self.output / above, f"*{below}") if star else (self.output, pattern)
+        before = set(matching(folder, pattern))
+        while set(matching(folder, pattern)) <= before:
             with suppress(subprocess.TimeoutExpired):
-                run.wait(0.003)
+                run.wait(0.5 if is_url(self.output) else 0.003)
                 pytest.fail(f"It ended before {pattern}: {''.join(run.communicate())[-3000:]}")
 
     def stop(self, stage, how, **environment):
