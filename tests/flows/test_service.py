@@ -7,11 +7,12 @@ import json
 import os
 import shutil
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from types import SimpleNamespace
 
 import httpx
 import numpy as np
+import psutil
 import pytest
 from distributed import Client, Security
 
@@ -106,6 +107,12 @@ def page(service):
         yield page
 
 
+def _sockets(process):
+    with suppress(psutil.Error):  # it may have ended
+        return process.net_connections()
+    return []
+
+
 def photograph(page, service, name):
     page.screenshot(path=service.stack.folder / f"{name}.png")
 
@@ -159,7 +166,9 @@ def test_no_secret_is_stored_or_shown(service):
         assert not any(secret.encode() in text for text in texts)
 
 
-def test_nothing_answers_without_its_secret(service):
+def test_nothing_answers_beyond_loopback_or_without_its_secret(service):
+    sockets = [c for each in psutil.Process().children(recursive=True) for c in _sockets(each)]
+    assert {c.laddr.ip for c in sockets if c.status == "LISTEN"} == {"127.0.0.1"}
     stack = service.stack
     for url in (
         f"{stack.url}/api/admin/settings",

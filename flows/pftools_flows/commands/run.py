@@ -51,7 +51,7 @@ def run(study: str, /) -> None:
 
 @app.command
 def fetch(study: str, /) -> None:
-    """Download a study's models, for compute nodes that are offline. Atlases come with pftools.
+    """Download a study's models, for compute nodes that are offline.
 
     Parameters
     ----------
