@@ -1,5 +1,5 @@
-# Several layers of two language models in one banded ridge, against GPT-2's layer 8 alone.
-# study.yaml says what to download, and shares its cache with this file.
+# Several layers of GPT-2, GPT-4's answers and the position in the story in one banded ridge,
+# against GPT-2's layer 8 alone. study.yaml and gpt4-answers.yaml say what to download.
 kind: encoding
 name: lebel, combined
 output: combined
@@ -11,19 +11,15 @@ dataset:
   test_stories: [wheretheressmoke]
 features:
   gpt2: {type: language, model: openai-community/gpt2, layer: 8}
-  gpt2-layers:
+  layers:
     type: language
     model: openai-community/gpt2
     layer: [6, 8, 10]
     combine: concatenate
     components: 256
-  smollm2-layers:
-    type: language
-    model: HuggingFaceTB/SmolLM2-135M-Instruct
-    context: 256
-    layer: [12, 16, 20]
-    combine: concatenate
-    components: 256
+  answers: {type: questions, answers: ds003020/gpt4_answers.tsv.gz}
+  position: {type: position}
 joint:
-  combined: [gpt2-layers, smollm2-layers]
-comparisons: [[combined, gpt2]]
+  layers-position: [layers, position]
+  combined: [layers, answers, position]
+comparisons: [[combined, gpt2], [layers-position, gpt2]]
