@@ -13,16 +13,21 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 
 import pftools
-from benchmarks.timing import seconds
+from benchmarks.timing import matrix_product_rate, seconds
 
 
 def with_pftools(model, words, layer):
     from pftools.language import word_states
+    from pftools.language.layers import layer_stack
 
     reader = word_states.WordReader(model, "cpu", word_states.torch.float32)
     windows = [(window.tokens.tolist(), window.positions) for window in reader.windows(words)]
     states = reader.states(words, [layer])[0]
-    return seconds(lambda: reader.states(words, [layer]), 2), states, windows
+    blocks = layer_stack(reader.pretrained.model)[:layer]
+    weights = [getattr(each, "weight", None) for block in blocks for each in block.modules()]
+    per_token = 2 * sum(weight.numel() for weight in weights if weight is not None)
+    operations = per_token * sum(len(tokens) for tokens, _ in windows)
+    return seconds(lambda: reader.states(words, [layer]), 2), states, windows, operations
 
 
 def with_transformers(name, windows, layer):
@@ -63,9 +68,12 @@ def main():
     arguments = parser.parse_args()
     os.environ.pop("OMP_WAIT_POLICY", None)
     words = list(pftools.read_words(arguments.words_file)["word"].str.lower())
-    own_time, ours, windows = in_own_process(with_pftools, arguments.model, words, arguments.layer)
+    own_time, ours, windows, operations = in_own_process(
+        with_pftools, arguments.model, words, arguments.layer
+    )
     times, plain = in_own_process(with_transformers, arguments.model, windows, arguments.layer)
     print(f"{len(words):,} words in {len(windows)} windows: pftools {own_time:.2f} s")
+    print(f"Its weights' products alone need {operations / matrix_product_rate():.2f} s here")
     for batch, time in times.items():
         print(f"transformers in batches of {batch}: {time:.2f} s, {time / own_time:.2f}×")
     print(f"Largest difference: {np.abs(ours - plain).max():.1e}")

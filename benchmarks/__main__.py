@@ -1,0 +1,60 @@
+"""Every timing of docs/performance.md, one after another, on a quiet machine.
+
+python -m benchmarks [NAME...] [--words FILE] [--posts FOLDER...]
+
+Without a transcript for --words or newsgroups for --posts, the benchmarks that read them are left
+out. All of them together take about an hour on two cores.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+
+def commands(scratch, words, posts):
+    """By name, each benchmark's runs as arguments of `python -m`."""
+    demo = scratch / "demo"
+    runs = {
+        "permutation_tests": [[]],
+        "scaling": [[]],
+        "ingestion": [[]],
+        "finetuning": [posts] if posts else [],
+        "ridge": [
+            ["full", "third", "--peer-voxels", "500"],
+            ["banded"],
+            ["medium", "small", "wide", "--backend", "torch"],
+        ],
+        "word_features": [[words]] if words else [],
+        "encoding_memory": [[scratch / "participant"]],
+        "answering": [[]],
+        "decoding": [[]],
+        "report": [[]],
+        "overhead": [[demo / "study.yaml"]],
+    }
+    named = {name: [[f"benchmarks.{name}", *each] for each in own] for name, own in runs.items()}
+    named["overhead"].insert(0, ["pftools_flows", "demo", demo])
+    return named
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*")
+    parser.add_argument("--words", type=Path)
+    parser.add_argument("--posts", type=Path, nargs="+")
+    arguments, failed = parser.parse_args(), []
+    with tempfile.TemporaryDirectory() as scratch:
+        known = commands(Path(scratch), arguments.words, arguments.posts)
+        if unknown := set(arguments.names) - known.keys():
+            parser.error(f"no benchmark {', '.join(unknown)}; choose from {', '.join(known)}")
+        for name in arguments.names or known:
+            for command in known[name]:
+                print("\n$ python -m", *command, flush=True)
+                if subprocess.call([sys.executable, "-m", *map(str, command)]):
+                    failed.append(name)
+    sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)
+
+
+if __name__ == "__main__":
+    main()
