@@ -20,6 +20,8 @@ from pftools.spaces import GrayordinateSpace, Space, SurfaceSpace, VolumeSpace
 
 # In volumes. Times this close are the same, whatever rounding did to a TR or an onset.
 GRID_TOLERANCE = 1e-3
+# Voxels that are not finite become NaN. As a block round a `yield`, this would outlast an error.
+_quietly = np.errstate(invalid="ignore", over="ignore")
 
 
 @dataclass(frozen=True)
@@ -97,12 +99,16 @@ def read_slabs(scan: Scan, space: Space, time: np.ndarray) -> Iterator[np.ndarra
         rows = np.eye(len(wanted)) if operator is None else operator
         operator = CubicSpline(np.array(wanted), rows)(positions)
     mapping = None if operator is None else operator.T.astype(np.float32)
-    with np.errstate(invalid="ignore", over="ignore"):
-        for slab in _read_in_space(scan, space, needed):
-            values = np.ascontiguousarray(slab if mapping is None else slab @ mapping)
-            mean = values.mean(axis=1, keepdims=True, dtype=np.float64)
-            values -= np.where(np.isfinite(mean), mean, np.nan).astype(np.float32)
-            yield values
+    slabs = (_centred(slab, mapping) for slab in _read_in_space(scan, space, needed))
+    while (values := _quietly(next)(slabs, None)) is not None:
+        yield values
+
+
+def _centred(slab: np.ndarray, mapping: np.ndarray | None) -> np.ndarray:
+    values = np.ascontiguousarray(slab if mapping is None else slab @ mapping)
+    mean = values.mean(axis=1, keepdims=True, dtype=np.float64)
+    values -= np.where(np.isfinite(mean), mean, np.nan).astype(np.float32)
+    return values
 
 
 def _cleaning(scan: Scan) -> np.ndarray:
@@ -113,6 +119,7 @@ def _cleaning(scan: Scan) -> np.ndarray:
     return cleaning_operator(scan.volumes, scan.tr, preparation.high_pass, confounds)
 
 
+@_quietly
 def _read_in_space(scan: Scan, space: Space, wanted: range) -> Iterable[np.ndarray]:
     source, fwhm = (
         scan.parcellation.source if scan.parcellation else space,
