@@ -68,7 +68,10 @@ def brain_map(
     drawn = plot_map(numbers, flags & ~np.isnan(numbers), space, name, limits)
     if not drawn:
         raise InputError("There is nothing to draw: no voxel is shown, or the space has no mesh.")
-    return drawn[-1 if subcortex else 0][0]
+    figure, _ = drawn[-1 if subcortex else 0]
+    if shown is None:  # a legend of regions would call them all significant
+        figure.legends.clear()
+    return figure
 
 
 def null_distribution(results: xr.DataTree, analysis: str, name: str | None = None) -> Figure:
