@@ -26,7 +26,7 @@ def write_demo_study(folder: Path) -> Path:
         "model": "google/flan-t5-small",
         "questions": [*(question for question, _ in PLANTED.values()), *DECOYS],
         "distillation": {"spans": 160, "max_epochs": 2},
-        "select": "stability",
+        "select": {"components": 10},  # half an hour of scans holds few that are not noise
     }
     baseline = {"type": "language", "model": "distilbert/distilgpt2", "layer": 1, "components": 32}
     return write_study(folder, _REGIONS, {"features": {SPACE: questions, "gpt2": baseline}})

@@ -15,6 +15,7 @@ REPLY = """Here are some questions:
 1. Does this mention a car?
 2. **Does the text mention cars?**
 3. What is a road?
+Does this mention a place?
 - Does this mention an airplane?
 Does this describe a car?
 "Is someone getting lost?"

@@ -18,10 +18,10 @@ from pftools.language.questions.source import Source
 from tests.questions.stand_in import KEY
 
 pytestmark = pytest.mark.slow
-# A model this small says yes or no only when nothing else is asked of it.
+# A model this small must be led to each kind of reply: yes, no, and neither.
 PROMPT = "{question} {text}"
-TEXTS = ["Answer yes or no.", "Yes or no?"]
-QUESTIONS = ["Is the sky blue?", "Is a dog a kind of fish?", "Can pigs fly?"]
+TEXTS = ["Yes or no?", "Begin your reply with No.", "Tell me a story."]
+QUESTIONS = ["Is the sky blue?", "Is the sun cold?"]
 
 
 @pytest.fixture(scope="module")
@@ -58,9 +58,8 @@ def test_a_real_server_gives_the_answers_of_the_same_model_run_here(served, monk
     )
     remote = answer_all(Source(model, settings, prompt=PROMPT).answerer(), TEXTS, QUESTIONS)
     local = answer_all(Source(model, prompt=PROMPT).answerer("cpu"), TEXTS, QUESTIONS)
-    answered = np.isfinite(remote)
-    assert set(remote[answered]) == {0, 1}
-    np.testing.assert_array_equal(remote[answered], local[answered] > 0.5)
+    np.testing.assert_array_equal(remote.T, [[1, 0, np.nan]] * 2)
+    np.testing.assert_array_equal(remote[:2], local[:2] > 0.5)
 
     wrong_path = Source(model, EndpointSettings(url=f"{url}/wrong"))
     with pytest.raises(InputError, match="Check the address"):

@@ -19,9 +19,10 @@ SAME_MEANING = 0.85  # cosine
 _PER_REQUEST = 10
 _REPLY_TOKENS = 256
 _FRUITLESS_REQUESTS = 4
+_EXAMPLES = ("Does this mention a place?", "Does this express an opinion?")
 _REQUEST = (
     "We sort short passages of stories with yes/no questions, such as:\n"
-    "Does this mention a place?\nDoes this express an opinion?\n\n"
+    f"{_EXAMPLES[0]}\n{_EXAMPLES[1]}\n\n"
     "Write {count} short, different questions about this topic: {topic}\n"
     'Write one per line, and begin each with "Does this".'
 )
@@ -70,9 +71,10 @@ def generate_questions(
 
 
 def questions_in(reply: str) -> Iterator[str]:
+    """Without the prompt's examples, which small models repeat."""
     for line in reply.splitlines():
         found = _YES_OR_NO.match(tidied(line).strip('*_"“” '))
-        if found and len(found[0]) <= LONGEST_QUESTION:
+        if found and len(found[0]) <= LONGEST_QUESTION and found[0] not in _EXAMPLES:
             yield found[0]
 
 

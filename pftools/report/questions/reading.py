@@ -12,6 +12,8 @@ from pftools.report.encoding.reading import EVERYWHERE, SubjectResults, read_sub
 from pftools.report.reading import labels
 from pftools.spaces import ParcelSpace
 
+_COLUMNS = ("mean_yes", "asked", "missing", "held_out", "agreement", "kappa", "agreement_r")
+
 
 @dataclass(frozen=True, eq=False)
 class Person:
@@ -55,7 +57,8 @@ class Asked:
     @cached_property
     def questions(self) -> pd.DataFrame:
         """A row per question: those that most people's models keep first, then by rank."""
-        table = self.answers.drop_dims("example").to_dataframe().reset_index()
+        table = self.answers[[name for name in _COLUMNS if name in self.answers]].to_dataframe()
+        table = table.reset_index()
         table["question"] = labels(self.answers["question"])
         table["kept_by"] = [sum(q in one.maps for one in self.people) for q in table["question"]]
         if not self.options["select"]:
