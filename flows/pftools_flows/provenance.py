@@ -11,6 +11,7 @@ from pftools.store.provenance import input_checksums
 from pftools_flows.run import Run
 
 _PACKAGES = ("numpy", "scipy", "torch", "transformers", "xarray", "zarr", "dask", "prefect")
+_MODEL_OPTIONS = ("base", "model", "embedder", "student", "teacher")
 
 
 def provenance_of(run: Run) -> dict[str, Any]:
@@ -35,5 +36,5 @@ def _model_names(settings: Any, option: str = "") -> Iterator[str]:
     elif isinstance(settings, list):
         for value in settings:
             yield from _model_names(value, option)
-    elif isinstance(settings, str) and option.rpartition("_")[2] in ("base", "model", "embedder"):
+    elif isinstance(settings, str) and option.rpartition("_")[2] in _MODEL_OPTIONS:
         yield settings

@@ -34,7 +34,8 @@ def brain_pictures(space: Space, layer: Layer, rank: int = 1) -> list[Picture]:
         return []
     figures = plot_map(layer.values, layer.shown, space, layer.statistic, layer.limits, layer.peak)
     rank = rank if layer.shown.any() else 0
+    title = layer.name if layer.name.endswith((".", "?", "!")) else f"{layer.name}."
     return [
-        picture(figure, f"{layer.name}. {caption}", f"{layer.name} map", rank)
+        picture(figure, f"{title} {caption}", f"{layer.name} map", rank)
         for figure, caption in figures
     ]

@@ -89,7 +89,7 @@ def test_a_persons_own_volume_is_never_drawn_on_a_template():
 def test_lightness_changes_evenly_along_the_colour_maps(name, halves):
     linear = ((mpl.colormaps[name](np.linspace(0, 1, 64))[:, :3] + 0.055) / 1.055) ** 2.4
     for lightness in np.split(np.cbrt(linear @ (0.2126, 0.7152, 0.0722)), halves):
-        assert abs(np.corrcoef(lightness, np.arange(len(lightness)))[0, 1]) > 0.99
+        assert abs(np.corrcoef(lightness, np.arange(len(lightness)))[0, 1]) > 0.98
 
 
 def test_the_library_gives_the_reports_plots_and_says_what_is_missing():

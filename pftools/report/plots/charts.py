@@ -39,6 +39,8 @@ def plot_ranked_p(p: np.ndarray, q: float, unit: str) -> Figure:
     axes.loglog(ranks, expected, color=GREY, lw=2, label="null")
     axes.plot(ranks, q * expected, color=INK, ls="--", lw=1, label=f"q = {q:g}")
     axes.plot(ranks, ranked[ranks - 1], color=ORANGE, lw=2, label="observed")
+    if len(ranked) < 10:  # a logarithmic axis would have one tick
+        axes.set(xscale="linear", xticks=ranks)
     for axis, style in ((axes.xaxis, "{x:,.0f}"), (axes.yaxis, "{x:g}")):
         axis.set_major_formatter(style)
     axes.minorticks_off()

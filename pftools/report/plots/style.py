@@ -13,8 +13,8 @@ from matplotlib.rcsetup import cycler
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREY, INK = "#0072b2", "#d55e00", "#a3adb8", "#1d2733"
 _SERIES = [BLUE, ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK]
-# Both are perceptually uniform. The second, for signed maps, is darkest at zero.
-COLOUR_MAP, SIGNED_COLOUR_MAP = "plasma", "managua_r"
+# Both are perceptually uniform. The second, for signed maps, fades into the brain at zero.
+COLOUR_MAP, SIGNED_COLOUR_MAP = "plasma", "coolwarm"
 DPI = 300
 
 NARROW, WIDE, HEIGHT = 3.5, 5.4, 2.35  # inches
