@@ -4,7 +4,14 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from pftools.report.plots.style import WIDE, chart, house_style, legend_above, short
+from pftools.report.plots.style import (
+    SIGNED_COLOUR_MAP,
+    WIDE,
+    chart,
+    house_style,
+    legend_above,
+    short,
+)
 from pftools.report.questions.reading import Asked, Person
 
 MOST_COLUMNS = 60
@@ -40,8 +47,8 @@ def plot_weights(person: Person, questions: list[str], r: np.ndarray) -> Figure:
     weights = np.array([person.maps[question][columns] for question in questions])
     limit = np.quantile(np.abs(weights), 0.99) or 1.0
     figure, axes = chart("Columns, best predicted first", "", 1.5 * WIDE, 1 + 0.15 * len(questions))
-    image = axes.imshow(weights, "RdBu_r", aspect="auto", vmin=-limit, vmax=limit)
+    image = axes.imshow(weights, SIGNED_COLOUR_MAP, aspect="auto", vmin=-limit, vmax=limit)
     axes.set_yticks(range(len(questions)), [short(each, 60) for each in questions], size=8)
     axes.set_xticks([])
-    figure.colorbar(image, label="weight", aspect=max(len(questions), 8))
+    figure.colorbar(image, label="weight", shrink=min(12 / len(questions), 1))
     return figure

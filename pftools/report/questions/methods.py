@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pftools.encoding.questions.selection import GOOD_ENOUGH, L1_SHARE
 from pftools.report.page import Block
 from pftools.report.questions.reading import Asked
+from pftools.report.wording import count
 
 
 def methods_block(asked: Asked) -> Block:
@@ -23,12 +24,12 @@ def _answers(asked: Asked) -> Iterator[str]:
     if facts["prompt"]:
         yield f"The prompt was {facts['prompt']!r}."
     if taught := facts.get("distillation"):
+        tuning = f" and {count(taught['epochs'], 'epoch')} of fine-tuning" * bool(taught["epochs"])
         yield (
             f"It answered for {taught['taught']:,} spans of the training stories, chosen for their "
             f"varied words. From these, {taught['student']} learnt one output per question, by a "
-            f"linear fit and {taught['epochs']} epochs of fine-tuning on cross-entropy, and then "
-            f"answered for all spans. {taught['held_out']:,} random spans of other training "
-            "stories chose the epoch and measured agreement."
+            f"linear fit{tuning}, and then answered for all spans. {taught['held_out']:,} random "
+            "spans of other training stories decided how long to fine-tune, and measured agreement."
         )
     if asked.questions["missing"].any():
         yield (
