@@ -114,7 +114,7 @@ def main():
     parser.add_argument("--voxels", type=int, default=10_000)
     parser.add_argument("--words", type=int, default=48, help="timed; a restart comes every 24")
     parser.add_argument("--direct-words", type=int, default=3)
-    parser.add_argument("--every", type=int, default=1, help="time only every nth hypothesis")
+    parser.add_argument("--every", type=int, default=2, help="the direct method samples these")
     parser.add_argument("--cpu-time", action="store_true", help="for a busy machine")
     options = parser.parse_args()
     clock = time.process_time if options.cpu_time else time.perf_counter
@@ -152,7 +152,7 @@ def main():
     print(
         f"Beam {options.beam}, {options.voxels:,} voxels, {matrix_product_rate() / 1e9:.0f} GFLOP/s"
     )
-    print(f"direct method       {slow:7.2f} s per word")
+    print(f"direct method       {slow:7.2f} s per word, from 1 in {options.every} hypotheses")
     for name, part in (("search", timed), ("without shortlist", whole)):
         each = np.mean(spans[part])
         print(

@@ -1,5 +1,5 @@
 # Decode a held-out story of OpenNeuro ds003020 (LeBel et al., 2023). Fetch the data as study.yaml
-# beside this file says. A beam of 30 takes a fifth of the time.
+# beside this file says.
 kind: decoding
 name: lebel-decoding
 output: decoded

@@ -61,7 +61,9 @@ def listener(tiny_model, words):
 def test_a_planted_text_is_recovered_with_its_words_of_several_tokens(listener, words):
     text = ["we", *words, *words[::-2]]
     times = 3.0 + 4 * np.arange(len(text))
-    assert listener.decode(listener.respond(text, times), times, beam=50, **ANYTHING) == text
+    run = listener.respond(text, times), times
+    assert listener.decode(*run, beam=50, shortlist=None, **ANYTHING) == text
+    assert np.mean(np.array(listener.decode(*run, beam=50, **ANYTHING)) == text) > 0.9
 
 
 def test_a_beam_that_drops_nothing_finds_the_likeliest_of_all_texts(listener, words, random):

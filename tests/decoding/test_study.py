@@ -95,13 +95,12 @@ def test_imagined_stories_and_attended_speakers_are_identified(first):
     assert own[IMAGINED[0]]["time"].min() < 10 <= own[TEST_STORY]["time"].min()
 
 
-def test_the_text_is_shown_exported_and_reported(first, home):
+def test_the_text_is_exported_and_reported(first, home):
     node = xr.open_datatree(home / "first/results.zarr")[f"decoding/sub-01/{TEST_STORY}"]
     (file,) = (home / "first/tables").glob("words_*[sS]tory9.tsv")
     table = pd.read_csv(file, sep="\t")
     assert list(table["word"]) == words(node)
     np.testing.assert_allclose(table["time"], node["time"], atol=1e-3)
-    assert " ".join(words(node)[:3]) in " ".join(first[1].split())
     page = (home / "first/report.html").read_text()
     assert " ".join(words(node)[:3]) in page
     assert "3 of 3 imagined runs were identified" in page
@@ -115,7 +114,7 @@ def test_another_transcript_changes_no_word_and_a_converter_reads_another_person
     write_textgrid(home / f"swapped/derivative/TextGrids/{TEST_STORY}.TextGrid", other)
     true = {"words": f"stories/derivative/TextGrids/{TEST_STORY}.TextGrid", "start": 11}
     converted = {"subject": "sub-02", "responses": f"{RESPONSES}/sub-02/{TEST_STORY}.hf5"}
-    second, _ = study(
+    second, printed = study(
         "second",
         dataset=STUDY["dataset"] | {"root": "swapped"},
         experiments=None,
@@ -128,6 +127,7 @@ def test_another_transcript_changes_no_word_and_a_converter_reads_another_person
     assert words(after) == words(before)
     np.testing.assert_array_equal(after["time"], before["time"])
     assert after["p"] > 0.05
+    assert f"{TEST_STORY}: {' '.join(words(after)[:3])}" in printed  # from a worker
     assert second["sub-02/again"]["rank"] > 0.85
 
 

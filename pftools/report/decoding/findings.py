@@ -7,7 +7,7 @@ import xarray as xr
 
 from pftools.report.decoding.reading import DecodedRun, lineups, read_runs
 from pftools.report.findings import Findings
-from pftools.report.wording import count, listing, number, p_value
+from pftools.report.wording import count, number, p_value
 
 _ENOUGH_MINUTES = 120
 _CAVEAT = (
@@ -26,7 +26,7 @@ def summarise(results: xr.DataTree) -> Findings:
             f"{subject}: {right} of {len(own)} {task} runs were identified among "
             f"{own[0].node.sizes['candidate']} stories."
         )
-    return Findings(statements, [_CAVEAT, *_cautions(runs, attrs, alpha), *attrs["notes"]])
+    return Findings(statements, [_CAVEAT, *_cautions(runs, attrs), *attrs["notes"]])
 
 
 def _verdict(run: DecodedRun, alpha: float) -> str:
@@ -40,17 +40,15 @@ def _verdict(run: DecodedRun, alpha: float) -> str:
     )
 
 
-def _cautions(runs: Sequence[DecodedRun], attrs: Mapping[Any, Any], alpha: float) -> Iterator[str]:
+def _cautions(runs: Sequence[DecodedRun], attrs: Mapping[Any, Any]) -> Iterator[str]:
     scored = [run for run in runs if run.is_scored]
     if len(scored) < len(runs):
         yield "Without a reference nothing shows that a text is better than chance, however fluent."
     window = attrs["study"]["evaluation"]["window"]
-    if short := [
-        run.title for run in scored if run.node.sizes["window"] < max(2 * window, 1 / alpha)
-    ]:
+    if short := sum(run.node.sizes["window"] < 2 * window for run in scored):
         yield (
-            f"Too few windows differ for p and rank to show much in {listing(short)}. Short runs "
-            "are judged by which story they are identified as."
+            f"In {count(short, 'short run')} too few windows differ for p and rank to show much. "
+            "Such runs are judged by which story they are identified as."
         )
     if len(scored) > 1:
         yield f"Each p is for one run, and is not corrected for the {len(scored)} that were tested."

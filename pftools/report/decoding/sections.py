@@ -50,7 +50,7 @@ def contents(results: xr.DataTree, maps: Path) -> Contents:
     runs = read_runs(results)
     caption = "Rank: identification of windows, where chance is 0.5. p: against circular shifts."
     summary = [Block(table=table_of(score_table(runs), _SUMMARY, 3, caption)), *_lineups(runs)]
-    sections = [Section("Runs", blocks=summary), *(_run(run, len(runs) > 1) for run in runs)]
+    sections = [Section("Runs", blocks=summary), *(_run(run, run is not runs[0]) for run in runs)]
     return decoding_tables(runs), [*sections, methods_section(results.attrs, runs)]
 
 
@@ -70,7 +70,7 @@ def _lineups(runs: Sequence[DecodedRun]) -> Iterator[Block]:
         yield Block(f"{subject}: which story", tag=task, table=table)
 
 
-def _run(run: DecodedRun, is_one_of_many: bool) -> Section:
+def _run(run: DecodedRun, is_folded: bool) -> Section:
     blocks = []
     if run.is_scored:
         pictures = [
@@ -88,7 +88,7 @@ def _run(run: DecodedRun, is_one_of_many: bool) -> Section:
         caption = "Means over the windows. Only the word error rate is better when lower."
         blocks.append(Block(pictures=pictures, table=table_of(run.metrics(), _METRICS, 1, caption)))
     text = table_of(passages(run, _PASSAGE_SECONDS), _PASSAGES, 3)
-    blocks.append(Block("The text", table=text, folded=is_one_of_many))
+    blocks.append(Block("The text", table=text, folded=is_folded))
     return Section(
         run.title, f"{run.task.capitalize()}: {count(run.node['time'].size, 'word')}.", blocks
     )
