@@ -38,7 +38,9 @@ class TallyShelf:
             with np.load(stored.folder / "tallies.npz") as arrays:
                 for at, (voxels, drawn) in enumerate(arrays["areas"].tolist()):
                     extras = {name: arrays[f"{at}/{name}"] for name in stored.info["extras"]}
-                    tally = Tally(*(arrays[f"{at}.{name}"] for name in _ARRAYS), extras=extras)
+                    tally = Tally(
+                        **{name: arrays[f"{at}.{name}"] for name in _ARRAYS}, extras=extras
+                    )
                     yield Area(range(*voxels), range(*drawn)), tally
 
     def put(self, finished: Sequence[tuple[Area, Tally]]) -> None:
