@@ -82,6 +82,15 @@ def test_a_fixed_strength_keeps_what_scikit_learn_keeps_on_the_joined_rows(stren
     assert select_questions(people, settings).first() == list(np.flatnonzero(expected))
 
 
+def test_more_components_than_columns_change_nothing():
+    one = listener(0)
+    x, y = one.design[:, 1, 1:7].astype(float), one.components.astype(float)
+    net = MultiTaskElasticNet(0.15, l1_ratio=0.9, fit_intercept=False, tol=1e-8).fit(x, y)
+    found = weight_sizes(x.T @ x / len(x), x.T @ y / len(x), np.array([0.15]), 6)[0]
+    assert found.any()
+    np.testing.assert_allclose(found, np.linalg.norm(net.coef_, axis=0), atol=2e-3)
+
+
 def test_components_are_those_of_the_svd_across_blocks_of_voxels():
     random = np.random.default_rng(0)
     signal = (

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -45,7 +46,7 @@ def publish_answers(
     space, coords = answered.answering.space, {"question": answered.answering.questions}
     nodes = {"spans": _spans(answered, grids).assign_coords(coords)}
     asked, agreement = nodes["spans"]["yes"], {}
-    facts = {
+    facts: dict[str, Any] = {
         "answerer": "a distilled model" if space.distilled else space.source.describe(),
         "prompt": space.source.template() if space.model else None,
         "span": space.span,

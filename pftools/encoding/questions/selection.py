@@ -90,7 +90,7 @@ def weight_sizes(
     root, rotated = np.sqrt(values[kept])[:, None], np.sqrt(kept.sum()) * vectors[:, kept].T
     x, y = np.asfortranarray(root * rotated), rotated @ cross / root
     if y.shape[1] > len(y):  # nor does the penalty change when the components are rotated
-        y = np.linalg.qr(y.T, mode="r").T
+        y = np.linalg.qr(y.T).R.T
     net = MultiTaskElasticNet(l1_ratio=L1_SHARE, fit_intercept=False, warm_start=True)
     varies = np.diag(gram).reshape(-1, questions).any(axis=0)
     for at, strength in enumerate(strengths):

@@ -44,7 +44,7 @@ def selection_job(
 
 def read_selected(stored: Stored) -> Selected:
     cv_r2 = {int(count): score for count, score in stored.info["cv_r2"]}
-    return Selected(**stored.info | {"cv_r2": cv_r2})
+    return Selected(stored.info["order"], stored.info["strength"], cv_r2, stored.info["count"])
 
 
 def _write_components(training: Sequence[Stored], count: int, folder: Path) -> None:

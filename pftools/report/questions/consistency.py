@@ -65,7 +65,7 @@ def _shared_voxels(one: Person, other: Person) -> tuple[np.ndarray, np.ndarray]:
     if not shared:
         return np.empty(0, int), np.empty(0, int)
     places = [np.flatnonzero(getattr(each, "mask", np.ones(each.size))) for each in (first, second)]
-    _, here, there = np.intersect1d(*places, return_indices=True)
+    _, here, there = np.intersect1d(places[0], places[1], return_indices=True)
     both = one.predicted[here] & other.predicted[there]
     return here[both], there[both]
 

@@ -16,7 +16,7 @@ def methods_block(asked: Asked) -> Block:
 
 def _answers(asked: Asked) -> Iterator[str]:
     facts = asked.answers.attrs
-    about = "each volume" if facts["by_volume"] else f"spans of {facts['span']} words, one per word"
+    about = "each volume" if facts["by_volume"] else f"each word's last {facts['span']} words"
     yield (
         f"Answers to {len(asked.questions)} yes/no questions about {about} came from "
         f"{facts['answerer']}."
