@@ -1,5 +1,6 @@
 """The commands that keep running: the UI, and a study on a schedule."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
@@ -21,14 +22,13 @@ def ui(*, port: int = _PORT) -> None:
     port
         Where it listens, on this machine's loopback address. 0 takes a free one.
     """
-    import threading
-
     from pftools_flows.settings import read_settings
 
     with _ui_shown(read_settings(), port) as is_ours:
         if is_ours:
             console.print("Ctrl-C ends it.")
-            threading.Event().wait()
+            os.wait()  # the server is this command's only child
+            raise OSError("Prefect's server has stopped. Run `pftools ui` again.")
 
 
 @app.command
