@@ -1,6 +1,7 @@
 """The endpoint's client and the ledger, against a stand-in server that misbehaves."""
 
 import math
+import signal
 import threading
 import time
 import traceback
@@ -123,6 +124,29 @@ def test_an_outage_loses_no_answer_and_a_new_question_costs_only_itself(server, 
     Ledger(tmp_path).complete(answerer, TEXTS, [DOG, CAT])
     assert [prompt.endswith(DOG) for prompt in server.prompts] == [True] * len(TEXTS)
     assert list(Ledger(tmp_path).values(TEXTS, [DOG, CAT])[:, 1]) == IS_CAT
+
+
+def test_ctrl_c_keeps_the_answers_that_were_under_way(server, tmp_path):
+    def respond(prompt):
+        if "number 2" in prompt:
+            time.sleep(0.3)
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        assert interrupted.wait(20)
+        return by_last_word(prompt)
+
+    def interrupt(number, frame):
+        interrupted.set()
+        raise KeyboardInterrupt
+
+    server.respond, interrupted = respond, threading.Event()
+    before = signal.signal(signal.SIGINT, interrupt)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            Ledger(tmp_path).complete(source(server, concurrency=3).answerer, TEXTS, [CAT])
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert list(Ledger(tmp_path).values(TEXTS[:3], [CAT])[:, 0]) == IS_CAT[:3]
+    assert len(server.prompts) == 3
 
 
 @pytest.mark.parametrize(("status", "advice"), [(401, "PFTOOLS_ENDPOINT_KEY"), (404, "Check")])
