@@ -5,6 +5,7 @@ import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
 from prefect.context import FlowRunContext
 from prefect.exceptions import CancelledRun, TerminationSignal
@@ -17,12 +18,13 @@ def stopping_when_cancelled() -> Iterator[None]:
     """Raise `CancelledRun` if somebody cancels this flow run during the block."""
     context = FlowRunContext.get()
     assert context is not None
+    client: Any = context.client  # the synchronous one, as the flow is
     run, ended, cancelled = context.flow_run, threading.Event(), threading.Event()
 
     def watch() -> None:
         while run and not ended.wait(_INTERVAL):
             with suppress(Exception):  # the server may be away for a while
-                state = context.client.read_flow_run(run.id).state
+                state = client.read_flow_run(run.id).state
                 if state and (state.is_cancelling() or state.is_cancelled()) and not ended.is_set():
                     cancelled.set()
                     return os.kill(os.getpid(), signal.SIGTERM)

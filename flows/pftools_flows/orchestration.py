@@ -63,7 +63,7 @@ def study_flow(name: str) -> Callable[[Callable[..., str]], Any]:
             show_results(str(flow_run.name), overview, f"{output}/report.html")
             return output
 
-        return flow(as_service, name=name, flow_run_name=_name_from_file)
+        return flow(name=name, flow_run_name=_name_from_file)(as_service)
 
     return decorate
 

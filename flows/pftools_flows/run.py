@@ -45,7 +45,7 @@ class Run(ExitStack):
             choose_device(self.settings.statistics_device)  # refuse it now, not after training
         self.cache = patiently(lambda: self.enter_context(using_cache(study.cache, study.output)))
 
-    def __exit__(self, *raised: Any) -> bool:
+    def __exit__(self, *raised: Any) -> None:
         super().__exit__(*raised)
         error = raised[1]
         if isinstance(error, Exception) and not isinstance(error, DamagedStage):
@@ -55,7 +55,6 @@ class Run(ExitStack):
                 display.show_note(f"What finished is kept, and reported in {report}")
             with suppress(Exception):  # the cause may be that the server is away
                 artifacts.show_failure(self.study.name, error, report)
-        return False
 
     def stage(
         self, title: str, stage: Stage, build: Callable[[Path, Progress], dict[str, Any] | None]

@@ -11,7 +11,10 @@ from urllib.parse import urljoin
 from tornado import web
 
 # A scheduler and its workers serve HTTP even without a dashboard.
-GUARDED = {"distributed.scheduler.http.routes": [], "distributed.worker.http.routes": []}
+GUARDED: dict[str, Any] = {
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+}
 GUARDED_OPTIONS = {"dashboard": False, "dashboard_address": "127.0.0.1:0", "preload": [__name__]}
 
 _METADATA = "pftools-dashboard"
