@@ -55,7 +55,8 @@ def publish_unfinished(run: Run, error: BaseException) -> str | None:
 def _publish_unfinished(run: Run, error: BaseException) -> str:
     from pftools.perspective.results import with_clusters
 
-    output, attrs = run.study.output, _root(run) | {"notes": []}
+    output = run.study.output
+    attrs: dict[str, Any] = _root(run) | {"notes": []}
     stages = [stored for stored in run.finished if _holds_results(stored)]
     for stored in stages:
         attrs |= stored.info.get("attrs", {})

@@ -73,7 +73,7 @@ def _write_sidecar(content: Mapping[str, Any], file: Path) -> None:
     write_json(content, file.with_name(f"{file.name.partition('_statmap')[0]}_statmap.json"))
 
 
-def _reference(space: Space) -> dict[str, str]:
+def _reference(space: Space) -> dict[str, Any]:
     """A header's code does not say which MNI template, so the file names have no `space-`."""
     if not isinstance(space, VolumeSpace):
         return {}

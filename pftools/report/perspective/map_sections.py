@@ -79,7 +79,7 @@ def _map_block(results: Results, one_map: CorrectedMap) -> Block:
     pictures = brain_pictures(results.space, layer, _rank(one_map))
     pictures += _null_pictures(results, one_map, layer)
     if "null_mean" in one_map.data:
-        mean = np.nanmean(one_map.data["null_mean"])
+        mean = float(np.nanmean(one_map.data["null_mean"]))
         text += f" The null mean over {results.unit}s is {number(mean)}."
     table = _cluster_table(results, one_map) if layer.shown.any() else None
     return Block(one_map.label, tag, text, pictures, table, one_map.is_control and table is None)

@@ -52,7 +52,8 @@ def chart(
 
     Fitting the margins takes half of a plot's time. Fixed ones hold numbers and two legend rows.
     """
-    figure = Figure(figsize=(width, height), layout="constrained" if fitted else "none")
+    figure = Figure(figsize=(width, height))
+    figure.set_layout_engine("constrained" if fitted else "none")
     if not fitted:
         figure.subplots_adjust(0.75 / width, 0.46 / height, 1 - 0.1 / width, 1 - 0.42 / height)
     axes = figure.add_subplot(xlabel=x, ylabel=y)

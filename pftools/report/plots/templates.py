@@ -30,7 +30,7 @@ def is_in_mni(space: Space) -> bool:
 def t1_template() -> tuple[np.ndarray, np.ndarray]:
     """Grey levels at 1 mm, and their affine."""
     image = nib.Nifti1Image.load(shipped_file("mni_icbm152_t1_tal_nlin_sym_09a_converted.nii.gz"))
-    levels = np.asarray(image.dataobj.get_unscaled())
+    levels = np.asarray(image.dataobj, np.uint8)
     return np.where(levels > 0, levels, np.uint8(WHITE)), image.affine
 
 
