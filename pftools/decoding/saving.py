@@ -26,7 +26,7 @@ _OWN_MODEL = "language_model"  # a fine-tuned one travels in the decoder's folde
 def save_decoder(folder: Path, decoder: Decoder, key: str) -> None:
     meaning, known = decoder.meaning, decoder.familiarity
     words, scaling = meaning.vocabulary, meaning.scaling
-    nodes = {
+    nodes: dict[str, dict[str, Any]] = {
         "decoder": {
             "voxel_read": ("selected", decoder.voxels),
             "filter": (("selected", "column"), decoder.filter),
@@ -77,7 +77,7 @@ def load_decoder(folder: str | Path, model: str | Path | None = None) -> Decoder
 
     `model` names the language model's new place, if it has moved.
     """
-    tree = open_results(folder)
+    tree: Any = open_results(folder)
     attrs = tree.attrs
     if attrs["kind"] != _KIND:
         raise InputError(f"{folder} holds no decoder. Name OUTPUT/models/SUBJECT/decoder.")

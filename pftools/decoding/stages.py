@@ -55,7 +55,7 @@ def null_jobs(
     cache: Cache, decoder: Stored, evidence: Stored, search: SearchOptions, how: EvaluationOptions
 ) -> list[Job]:
     options = how.null_search(search)
-    size, jobs = max(1, _NULL_HYPOTHESES // options.beam), []
+    size, jobs = max(1, _NULL_HYPOTHESES // options.beam), list[Job]()
     for first in range(0, how.nulls, size):
         count, seed = min(size, how.nulls - first), [how.seed, first]
         stage = cache.stage("nulls", 1, [evidence, options.model_dump(), count, seed])

@@ -48,8 +48,8 @@ class Vocabulary:
             cross += values[:-1].T @ (values - membership(words) @ typical)[1:]
         penalty = _PRIOR_WORDS_PER_UNIT * np.trace(gram) / sum(map(len, texts))
         carry = linalg.solve(gram + penalty * np.eye(len(gram)), cross, assume_a="pos")
-        words = np.array(list(counted), dtype=object)
-        return cls(words, counts, _stems(list(counted)), typical, carry.astype(np.float32))
+        listed = np.array(list(counted), dtype=object)
+        return cls(listed, counts, _stems(list(counted)), typical, carry.astype(np.float32))
 
     @property
     def openers(self) -> list[int]:

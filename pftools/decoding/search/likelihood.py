@@ -41,8 +41,8 @@ class Likelihood:
             self._gradient[: max(grid.volumes - delay, 0)] += by_delay[delay:, at]
 
         count = len(delays)
-        blocks = curvature.reshape(count, self.units, count, self.units).transpose(0, 2, 1, 3)
-        blocks = blocks.reshape(count**2, self.units, self.units)
+        grid_of_blocks = curvature.reshape(count, self.units, count, self.units)
+        blocks = grid_of_blocks.transpose(0, 2, 1, 3).reshape(count**2, self.units, self.units)
         moved, felt = np.repeat(delays, count), np.tile(delays, count)
         self._by_pair = moved, felt, blocks
         # Until the run's end cuts off some delays, pairs of delays with one lag act as one.

@@ -23,8 +23,8 @@ def plot_over_time(node: xr.Dataset) -> Figure:
     if "null_window_score" in node:
         nulls = node["null_window_score"].sel(metric="similarity")
         low, high = np.percentile(nulls, _BAND, axis=0)
-        band = {"color": GREY, "alpha": 0.6, "label": "null sequences"}
-        axes.fill_between(nulls["sparse_window"], low, high, **band)
+        times = nulls["sparse_window"]
+        axes.fill_between(times, low, high, color=GREY, alpha=0.6, label="null sequences")
     own = node["window_score"].sel(metric="similarity")
     axes.plot(own["window"], own, color=BLUE, lw=1.3, label="decoded")
     legend_above(figure)
