@@ -26,8 +26,8 @@ def read_corpus(path: Path) -> list[str]:
     else:
         texts = [read_text(path)]
     documents = [" ".join(words) for text in texts if (words := plain_text(text).split())]
-    if (words := sum(text.count(" ") + 1 for text in documents)) < _FEWEST_WORDS:
-        raise InputError(f"{path} holds {words} words. Give at least {_FEWEST_WORDS}.")
+    if (total := sum(text.count(" ") + 1 for text in documents)) < _FEWEST_WORDS:
+        raise InputError(f"{path} holds {total} words. Give at least {_FEWEST_WORDS}.")
     return documents
 
 

@@ -21,5 +21,5 @@ def shifted_means(similarity: np.ndarray) -> np.ndarray:
 
 def shift_p(shifted: np.ndarray) -> float:
     """Small shifts count too: without them the test would reject too often."""
-    exceedances = np.sum(shifted[1:] >= tie_floor(shifted[0]))
+    exceedances = np.asarray(np.sum(shifted[1:] >= tie_floor(shifted[0])))
     return float(permutation_p(exceedances, len(shifted) - 1))

@@ -93,7 +93,7 @@ def load_causal(model: str, device: torch.device) -> Pretrained:
 
 def _score_only(model: Any, tokens: np.ndarray) -> None:
     whole = model.get_output_embeddings()
-    head = nn.Linear(whole.in_features, len(tokens), bias=False, device="meta")
+    head: Any = nn.Linear(whole.in_features, len(tokens), bias=False, device="meta")
     head.weight = nn.Parameter(whole.weight[tokens])
     head.bias = None if whole.bias is None else nn.Parameter(whole.bias[tokens])
     model.set_output_embeddings(head)
