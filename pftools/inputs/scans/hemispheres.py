@@ -2,7 +2,6 @@
 
 import re
 import zlib
-from importlib.util import find_spec
 from pathlib import Path
 from xml.parsers.expat import ExpatError
 
@@ -13,6 +12,7 @@ from nibabel.filebasedimages import ImageFileError
 from pftools.errors import InputError
 from pftools.inputs.files import local_file, reading
 from pftools.spaces.mesh import Mesh
+from pftools.spaces.shipped import shipped_file
 
 FSAVERAGE5_VERTICES = 10_242
 GIFTI_FAULTS = (ImageFileError, ExpatError, zlib.error, KeyError, IndexError, SyntaxError)
@@ -63,10 +63,7 @@ def find_mesh(named: Path | None, scan: Path, vertices: list[int]) -> tuple[Mesh
     other_space = re.search(r"space-(?!fsaverage)", scan.name)
     if other_space or vertices != [FSAVERAGE5_VERTICES] * 2:
         return None, []
-    # Found by its path, because importing nilearn.datasets takes seconds.
-    nilearn = find_spec("nilearn")
-    assert nilearn is not None
-    shipped = Path(str(nilearn.origin)).parent / "datasets/data/fsaverage5/pial_left.gii.gz"
+    shipped = shipped_file("fsaverage5/pial_left.gii.gz")
     note = "The surfaces are taken to be fsaverage5, whose pial mesh is used (see `bold.mesh`)."
     return _read_mesh(shipped, vertices), [note]
 

@@ -1,25 +1,17 @@
 """The anatomy that nilearn ships: the ICBM152 T1 image and the fsaverage5 surfaces."""
 
 from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
 
 import nibabel as nib
 import numpy as np
 
 from pftools.spaces import Space, VolumeSpace
 from pftools.spaces.mesh import Mesh
+from pftools.spaces.shipped import shipped_file
 from pftools.spaces.volume import NIFTI_MNI
 
 WHITE = 255  # the grey level beside the brain
 _SIDES = ("left", "right")
-
-
-def shipped_file(name: str) -> Path:
-    """Found by its path, because importing nilearn.datasets takes seconds."""
-    nilearn = find_spec("nilearn")
-    assert nilearn is not None
-    return Path(str(nilearn.origin)).parent / "datasets/data" / name
 
 
 def is_in_mni(space: Space) -> bool:
@@ -29,7 +21,8 @@ def is_in_mni(space: Space) -> bool:
 @cache
 def t1_template() -> tuple[np.ndarray, np.ndarray]:
     """Grey levels at 1 mm, and their affine."""
-    image = nib.Nifti1Image.load(shipped_file("mni_icbm152_t1_tal_nlin_sym_09a_converted.nii.gz"))
+    file = shipped_file("mni_icbm152_t1_tal_nlin_sym_09a_converted.nii.gz")
+    image = nib.Nifti1Image.from_filename(file)
     levels = np.asarray(image.dataobj, np.uint8)
     return np.where(levels > 0, levels, np.uint8(WHITE)), image.affine
 
