@@ -5,7 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from pftools.encoding.features.language import Language
-from pftools.encoding.options import LocalPath, ModelName, Name, Names, Options
+from pftools.inputs.fields import UserPath
+from pftools.inputs.options import ModelName, Name, Names, Options
 from pftools.language.hub import model_config
 
 Task = Literal["heard", "imagined", "film", "attended"]
@@ -20,7 +21,7 @@ _PAPER_BEAM_PER_NULL_BEAM = 20
 
 
 class PriorTuning(Options):
-    corpus: LocalPath | None = None  # by default, the training stories' transcripts
+    corpus: UserPath | None = None  # by default, the training stories' transcripts
     epochs: int = Field(3, ge=1, le=1000)
     learning_rate: float = Field(5e-5, gt=0, le=1)
     trained_layers: int | None = Field(None, ge=1, le=1000)

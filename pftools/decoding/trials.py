@@ -12,10 +12,11 @@ from pftools.decoding.settings import Task
 from pftools.encoding.datasets.base import MIN_VOLUMES
 from pftools.encoding.datasets.lebel import FIRST_VOLUME, TR, Lebel, read_transcript
 from pftools.encoding.datasets.manifest import read_runs
-from pftools.encoding.options import LocalPath, Name, Names, Options
 from pftools.encoding.stories import Grid, Recording, Story, without_capitals
 from pftools.errors import InputError
+from pftools.inputs.fields import UserPath
 from pftools.inputs.locations import is_folder, is_there, matching
+from pftools.inputs.options import Name, Names, Options
 from pftools.inputs.problems import suggest
 from pftools.inputs.scans.formats import files_of, format_of
 from pftools.inputs.scans.repetition_time import PLAUSIBLE_TR
@@ -59,15 +60,15 @@ class RunFile(Options):
     """An item of a study's `runs`."""
 
     subject: Name
-    responses: LocalPath
+    responses: UserPath
     name: Name | None = None
     task: Task = "heard"
-    words: LocalPath | None = None
+    words: UserPath | None = None
     tier: Name | None = None
     start: float | None = Field(None, ge=-86_400, le=86_400)
     tr: float | None = Field(None, ge=PLAUSIBLE_TR[0], le=PLAUSIBLE_TR[1])
-    mask: LocalPath | None = None
-    mesh: LocalPath | None = None
+    mask: UserPath | None = None
+    mesh: UserPath | None = None
 
     def open(self, tr: float, words: pd.DataFrame | None = None) -> Trial:
         """`tr` is the decoder's, and holds where neither the study nor the file states one."""
@@ -95,7 +96,7 @@ class RunFile(Options):
 class Experiments(Options):
     """The test data of Tang et al. (2023), as it is downloaded."""
 
-    root: LocalPath
+    root: UserPath
     include: Names | None = None  # experiments, or single runs as EXPERIMENT/RUN
     folders: dict[Name, Name] = Field(default_factory=dict)  # of subjects who go by other names
 

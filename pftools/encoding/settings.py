@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from pftools.encoding.kernels.ridge import DEFAULT_ALPHAS
-from pftools.encoding.options import Options, distinct, one_or_many
+from pftools.inputs.options import Options, distinct, one_or_many
 
 Delays = Annotated[
     list[Annotated[int, Field(ge=0, le=200)]],

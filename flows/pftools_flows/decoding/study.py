@@ -14,10 +14,11 @@ from pftools.decoding.settings import (
 from pftools.decoding.trials import Experiments, RunFile
 from pftools.encoding.datasets.lebel import Lebel
 from pftools.encoding.datasets.manifest import Manifest
-from pftools.encoding.options import Names
 from pftools.encoding.settings import RidgeSettings
+from pftools.inputs.fields import UserPath
+from pftools.inputs.options import Names
 from pftools.language.hub import model_folder
-from pftools_flows.study.fields import Study, StudyPath
+from pftools_flows.study.fields import Study
 
 
 class LebelStories(Lebel):
@@ -33,7 +34,7 @@ class ManifestStories(Manifest):
 class DecodingStudy(Study):
     kind: Literal["decoding"]
     dataset: Annotated[LebelStories | ManifestStories, Field(discriminator="layout")] | None = None
-    decoder: StudyPath | None = None  # a saved one, in place of training
+    decoder: UserPath | None = None  # a saved one, in place of training
     experiments: Experiments | None = None
     runs: list[RunFile] = Field(default_factory=list, max_length=10_000)
     language_model: LanguageModel = LanguageModel()

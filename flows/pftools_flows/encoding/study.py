@@ -7,8 +7,8 @@ from pydantic import Field
 
 from pftools.encoding.datasets import AnyDataset
 from pftools.encoding.features import AnyFeatureSpace
-from pftools.encoding.options import Name
 from pftools.encoding.settings import RidgeSettings, Statistics
+from pftools.inputs.options import Name
 from pftools_flows.study.fields import FolderName, Study
 
 _COMPARED_IN_PAIRS = 4  # with more models than this, the first is compared with each other one

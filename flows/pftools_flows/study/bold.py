@@ -14,17 +14,11 @@ from pydantic import (
 )
 
 from pftools.inputs import exclusions
-from pftools.inputs.fields import beside_study, is_path
+from pftools.inputs.fields import UserPath, beside_study, is_path
 from pftools.inputs.locations import is_url
+from pftools.inputs.options import Options
 from pftools.inputs.scans.repetition_time import PLAUSIBLE_TR
-from pftools_flows.study.fields import (
-    ClockTime,
-    FileSection,
-    Section,
-    StudyPath,
-    Text,
-    Texts,
-)
+from pftools_flows.study.fields import ClockTime, FileSection, Text, Texts
 
 _SECONDS_OF_LAG: TypeAdapter[float] = TypeAdapter(Annotated[float, Field(ge=0, le=20)])
 _ID = TypeAdapter(str)
@@ -49,8 +43,8 @@ Excluded = Annotated[
 ]
 
 
-class Bids(Section):
-    root: StudyPath
+class Bids(Options):
+    root: UserPath
     derivative: Text | None = None
     task: Text | None = None
     space: Text | None = None
@@ -66,19 +60,19 @@ class Bids(Section):
 
 
 class Atlas(FileSection):
-    labels: StudyPath | None = None
+    labels: UserPath | None = None
     parcels: bool = False
 
 
-class Bold(Section):
-    participants: StudyPath | None = None
+class Bold(Options):
+    participants: UserPath | None = None
     bids: Bids | None = None
     exclude: Annotated[list[Excluded], BeforeValidator(_listed)] = Field(
         default_factory=list, max_length=10_000
     )
-    mask: StudyPath | None = None
+    mask: UserPath | None = None
     grey_matter: bool = False
-    mesh: StudyPath | None = None
+    mesh: UserPath | None = None
     atlas: Atlas | None = None
     regions: Texts | None = None
     tr: float | None = Field(None, ge=PLAUSIBLE_TR[0], le=PLAUSIBLE_TR[1])

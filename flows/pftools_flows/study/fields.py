@@ -6,9 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     PrivateAttr,
     ValidationInfo,
@@ -16,6 +14,7 @@ from pydantic import (
 )
 
 from pftools.inputs.fields import UserPath, is_path
+from pftools.inputs.options import Options
 
 DEFAULT_SOURCE = Path("study.yaml")
 
@@ -38,26 +37,19 @@ def _folder_safe(name: str) -> str:
     return name
 
 
-StudyPath = UserPath
 Text = Annotated[str, Field(min_length=1, max_length=500)]
 Texts = Annotated[list[Text], BeforeValidator(_listed), Field(min_length=1, max_length=10_000)]
 StudyPaths = Annotated[
-    list[StudyPath], BeforeValidator(_listed), Field(min_length=1, max_length=100)
+    list[UserPath], BeforeValidator(_listed), Field(min_length=1, max_length=100)
 ]
 ClockTime = Annotated[float, Field(ge=-86_400, le=86_400)]
 FolderName = Annotated[str, AfterValidator(_folder_safe)]
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, str_strip_whitespace=True
-    )
-
-
-class FileSection(Section):
+class FileSection(Options):
     """A file with options. A bare path stands for `{path: ...}`."""
 
-    path: StudyPath
+    path: UserPath
 
     @model_validator(mode="before")
     @classmethod
@@ -65,13 +57,13 @@ class FileSection(Section):
         return {"path": value} if is_path(value) else value
 
 
-class Study(Section):
+class Study(Options):
     """What all kinds of study share."""
 
     kind: str
     name: Text
-    output: StudyPath
-    cache: StudyPath
+    output: UserPath
+    cache: UserPath
     synthetic: bool = False
     _source: Path = PrivateAttr(DEFAULT_SOURCE)
     _files_read: set[Path] = PrivateAttr(default_factory=set)

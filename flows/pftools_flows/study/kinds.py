@@ -1,6 +1,6 @@
 """The kinds of study. Each is listed here, and has a commented file in `templates/`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from pkgutil import resolve_name
 from typing import Any
@@ -25,6 +25,15 @@ class Kind:
         return resolve_name(getattr(self, part))
 
 
+_ENCODING = Kind(
+    model="pftools_flows.encoding.study:EncodingStudy",
+    template_from="pftools_flows.encoding.discovery:template_from",
+    plan="pftools_flows.encoding.plan:plan_encoding",
+    describe="pftools_flows.encoding.plan:describe_encoding",
+    flow="pftools_flows.encoding.flow:encoding_study",
+    demo_files="pftools.simulate.encoding_demo:write_demo_study",
+    demo_flow="pftools_flows.encoding.demo:encoding_demo",
+)
 KINDS = {
     "perspective": Kind(
         model="pftools_flows.study.model:PerspectiveStudy",
@@ -35,22 +44,11 @@ KINDS = {
         demo_files="pftools.simulate.demo:write_demo_study",
         demo_flow="pftools_flows.perspective.demo:perspective_demo",
     ),
-    "encoding": Kind(
-        model="pftools_flows.encoding.study:EncodingStudy",
-        template_from="pftools_flows.encoding.discovery:template_from",
-        plan="pftools_flows.encoding.plan:plan_encoding",
-        describe="pftools_flows.encoding.plan:describe_encoding",
-        flow="pftools_flows.encoding.flow:encoding_study",
-        demo_files="pftools.simulate.encoding_demo:write_demo_study",
-        demo_flow="pftools_flows.encoding.demo:encoding_demo",
-    ),
+    "encoding": _ENCODING,
     # An encoding study with questions as its features. Only its template and demo are its own.
-    "questions": Kind(
-        model="pftools_flows.encoding.study:EncodingStudy",
+    "questions": replace(
+        _ENCODING,
         template_from="pftools_flows.encoding.discovery:questions_template_from",
-        plan="pftools_flows.encoding.plan:plan_encoding",
-        describe="pftools_flows.encoding.plan:describe_encoding",
-        flow="pftools_flows.encoding.flow:encoding_study",
         demo_files="pftools.simulate.questions_demo:write_demo_study",
         demo_flow="pftools_flows.encoding.demo:questions_demo",
     ),

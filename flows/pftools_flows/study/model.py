@@ -4,15 +4,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
+from pftools.inputs.options import Options
 from pftools_flows.study.bold import Bold
-from pftools_flows.study.fields import (
-    ClockTime,
-    FileSection,
-    Section,
-    Study,
-    Text,
-    Texts,
-)
+from pftools_flows.study.fields import ClockTime, FileSection, Study, Text, Texts
 from pftools_flows.study.variants import Models
 
 MAX_PERMUTATIONS = 1_000_000
@@ -29,7 +23,7 @@ class TimedFile(FileSection):
     unit: Literal["s", "ms"] = "s"
 
 
-class SegmentColumns(Section):
+class SegmentColumns(Options):
     onset: Text | None = None
     offset: Text | None = None
     text: Text | None = None
@@ -40,7 +34,7 @@ class SegmentsFile(TimedFile):
     header_rows: HeaderRows = 1
 
 
-class Cutting(Section):
+class Cutting(Options):
     by: Literal["pause", "sentence", "duration"] = "pause"
     duration: float = Field(4.0, ge=0.5, le=600)
     pause: float = Field(0.25, gt=0, le=60)
@@ -63,14 +57,14 @@ class RatingsFile(FileSection):
         return {str(column): column for column in value} if isinstance(value, list) else value
 
 
-class Story(Section):
+class Story(Options):
     segments: SegmentsFile | None = None
     words: WordsFile | None = None
     audio: AudioFile | None = None
     ratings: RatingsFile | None = None
 
 
-class Statistics(Section):
+class Statistics(Options):
     permutations: int = Field(1000, ge=1, le=MAX_PERMUTATIONS)
     seed: int = Field(0, ge=0, lt=2**32)
     alpha: float = Field(0.05, gt=0, le=0.5)

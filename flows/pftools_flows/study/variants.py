@@ -12,17 +12,12 @@ from pftools.inputs.fields import model_beside_study
 from pftools.inputs.locations import (
     is_url,
 )
+from pftools.inputs.options import Options
 from pftools.inputs.problems import Problems
 from pftools.language.hub import check_model, model_config, model_folder
 from pftools.language.settings import SearchSettings, TrainingSettings
 from pftools.language.splits import make_tasks
-from pftools_flows.study.fields import (
-    FolderName,
-    Section,
-    StudyPaths,
-    Text,
-    Texts,
-)
+from pftools_flows.study.fields import FolderName, StudyPaths, Text, Texts
 
 BASE_MODEL = "base"
 
@@ -37,7 +32,7 @@ ModelName = Annotated[Text, AfterValidator(model_beside_study)]
 Components = Annotated[int, Field(ge=2, le=1024)]
 
 
-class Variant(Section):
+class Variant(Options):
     corpus: StudyPaths = Field(default_factory=list)
     positive: Texts = Field(default_factory=list)
     negative: Texts = Field(default_factory=list)
@@ -54,7 +49,7 @@ class Variant(Section):
         return self
 
 
-class Models(Section):
+class Models(Options):
     base: ModelName = "google-bert/bert-base-uncased"
     variants: dict[Annotated[FolderName, AfterValidator(_unreserved)], Variant] = Field(
         default_factory=dict, max_length=100

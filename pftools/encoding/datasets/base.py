@@ -7,12 +7,13 @@ from dataclasses import replace
 from pydantic import Field
 
 from pftools.encoding.datasets.regions import read_region
-from pftools.encoding.options import LocalPath, Name, Names, Options
 from pftools.encoding.stories import Recording, Subject
 from pftools.errors import InputError
+from pftools.inputs.fields import UserPath
 from pftools.inputs.locations import (
     identity,
 )
+from pftools.inputs.options import Name, Names, Options
 from pftools.inputs.problems import Problems, listing, suggest
 
 MIN_VOLUMES = 10  # of any story
@@ -28,7 +29,7 @@ class Dataset(Options, ABC):
     test_stories: Names
     stories: Names | None = None
     exclude: Names | None = None
-    regions: dict[Name, dict[Name, LocalPath]] = Field(default_factory=dict)
+    regions: dict[Name, dict[Name, UserPath]] = Field(default_factory=dict)
     length_tolerance: float = Field(30.0, ge=0, le=86_400)
 
     @abstractmethod

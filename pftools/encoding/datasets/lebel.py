@@ -11,9 +11,9 @@ import pandas as pd
 
 from pftools.encoding.datasets.base import Dataset
 from pftools.encoding.datasets.regions import reverse_axes
-from pftools.encoding.options import LocalPath
 from pftools.encoding.stories import Grid, Recording, Story, Subject
 from pftools.errors import InputError
+from pftools.inputs.fields import UserPath
 from pftools.inputs.files import open_hdf5, read_text, reading
 from pftools.inputs.locations import (
     is_folder,
@@ -34,7 +34,7 @@ _NOT_WORDS = ("sp", "br", "lg", "ls", "ns", "sl", "cg", "ig")
 
 class Lebel(Dataset):
     layout: Literal["lebel"] = "lebel"
-    root: LocalPath
+    root: UserPath
 
     @cached_property
     def derivatives(self) -> Path:

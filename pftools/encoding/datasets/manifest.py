@@ -12,13 +12,14 @@ import numpy as np
 from pydantic import Field
 
 from pftools.encoding.datasets.base import Dataset
-from pftools.encoding.options import LocalPath, Name
 from pftools.encoding.stories import Grid, Recording, Story, Subject, without_capitals
 from pftools.errors import InputError
+from pftools.inputs.fields import UserPath
 from pftools.inputs.files import resolve_path
 from pftools.inputs.locations import (
     identity,
 )
+from pftools.inputs.options import Name
 from pftools.inputs.problems import ProblemList, Problems, listing
 from pftools.inputs.scans.formats import files_of, format_of
 from pftools.inputs.scans.repetition_time import PLAUSIBLE_TR, settle_tr
@@ -46,10 +47,10 @@ class _Row:
 
 class Manifest(Dataset):
     layout: Literal["manifest"] = "manifest"
-    path: LocalPath
+    path: UserPath
     tr: float | None = Field(None, ge=PLAUSIBLE_TR[0], le=PLAUSIBLE_TR[1])
     onset: float = Field(0.0, ge=-86_400, le=86_400)
-    mask: LocalPath | None = None
+    mask: UserPath | None = None
     tier: Name | None = None
 
     def list_stories(self) -> dict[str, list[str]]:

@@ -7,9 +7,9 @@ from typing import Any, Literal
 import numpy as np
 
 from pftools.encoding.features.base import Events, FeatureSpace, FileDigest
-from pftools.encoding.options import LocalPath
 from pftools.encoding.stories import Recording, Story
 from pftools.errors import InputError
+from pftools.inputs.fields import UserPath
 from pftools.inputs.files import local_file, reading
 from pftools.inputs.locations import is_there
 from pftools.inputs.problems import Problems, listing
@@ -21,7 +21,7 @@ _SUFFIXES = (".npy", ".tsv", ".csv", ".txt", ".xlsx")
 
 class UserArrays(FeatureSpace):
     type: Literal["array"] = "array"
-    path: LocalPath
+    path: UserPath
     rows: Literal["volumes", "words"] = "volumes"
 
     def check(self, recordings: Sequence[Recording]) -> None:

@@ -11,9 +11,9 @@ import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from pftools.encoding.audio import audio_seconds
-from pftools.encoding.options import ModelName, Options, distinct, one_or_many
 from pftools.encoding.stories import Recording, Story
 from pftools.errors import InputError
+from pftools.inputs.options import ModelName, Options, distinct, one_or_many
 from pftools.inputs.problems import Problems
 from pftools.language.hub import check_model, model_config, model_folder, model_identity
 

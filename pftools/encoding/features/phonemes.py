@@ -6,9 +6,9 @@ from typing import Any, Literal
 import numpy as np
 
 from pftools.encoding.features.base import Events, FeatureSpace, FileDigest, check_stories
-from pftools.encoding.options import Name, Names
 from pftools.encoding.stories import Recording, Story
 from pftools.errors import InputError
+from pftools.inputs.options import Name, Names
 from pftools.inputs.problems import listing
 from pftools.inputs.words import read_words
 

@@ -8,13 +8,13 @@ import numpy as np
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from pftools.encoding.features.base import Events, FeatureSpace, FileDigest, loaded, spoken
-from pftools.encoding.options import LocalPath, Name, Names
 from pftools.encoding.settings import Selection
 from pftools.encoding.stories import Recording, Story
 from pftools.errors import InputError
-from pftools.inputs.fields import folder_of
+from pftools.inputs.fields import UserPath, folder_of
 from pftools.inputs.files import local_folder, resolve_model, resolve_path
 from pftools.inputs.locations import as_path
+from pftools.inputs.options import Name, Names
 from pftools.inputs.problems import Problems, suggest
 from pftools.inputs.words.segmenting import join_clitics
 from pftools.language.hub import check_model, model_folder, model_identity
@@ -52,8 +52,8 @@ class Questions(FeatureSpace):
     type: Literal["questions"] = "questions"
     endpoint: EndpointSettings | None = None
     model: Name | None = None
-    answers: LocalPath | None = None
-    distilled: LocalPath | None = None
+    answers: UserPath | None = None
+    distilled: UserPath | None = None
     questions: Annotated[list[str] | str | None, BeforeValidator(_bank_file_or_list)] = None
     themes: Names | None = None
     span: int = Field(10, ge=1, le=200)

@@ -9,9 +9,9 @@ from typing import Any, Literal
 import numpy as np
 
 from pftools.encoding.features.base import Events, FeatureSpace, FileDigest, spoken
-from pftools.encoding.options import LocalPath
 from pftools.encoding.stories import Recording, Story
 from pftools.errors import InputError
+from pftools.inputs.fields import UserPath
 from pftools.inputs.files import open_hdf5, read_text, reading, require_file, version_of
 
 _MAX_TEXT_BYTES = 2**32
@@ -19,7 +19,7 @@ _MAX_TEXT_BYTES = 2**32
 
 class WordVectors(FeatureSpace):
     type: Literal["vectors"] = "vectors"
-    path: LocalPath
+    path: UserPath
 
     def check(self, recordings: Sequence[Recording]) -> None:
         require_file(self.path)

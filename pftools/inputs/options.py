@@ -1,10 +1,10 @@
-"""What the options of datasets and feature spaces are made of."""
+"""What the options of a study file are made of."""
 
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from pftools.inputs.fields import UserPath, model_beside_study
+from pftools.inputs.fields import model_beside_study
 
 
 class Options(BaseModel):
@@ -23,7 +23,6 @@ def distinct(values: list[Any]) -> list[Any]:
     return values
 
 
-LocalPath = UserPath
 Name = Annotated[str, Field(min_length=1, max_length=500)]
 ModelName = Annotated[Name, AfterValidator(model_beside_study)]
 Names = Annotated[
