@@ -98,6 +98,7 @@ class Stack:
             "--host 0.0.0.0 --port 4200": f"--host 127.0.0.1 --port {self.ports['prefect']}",
             "@postgres/prefect": f"@127.0.0.1:{self.ports['postgres']}/postgres",
             "http://prefect:4200": self.url,
+            "--nworkers": "--host 127.0.0.1 --nworkers",
             "tls://scheduler:8786": self.scheduler,
             "address :8787": f"address 127.0.0.1:8787 --host {self.scheduler}",
             ":8787": f":{self.ports['board']}",

@@ -132,7 +132,9 @@ def test_the_scheduled_run_gives_the_local_run_s_numbers(service):
 
 def test_a_browser_finds_the_run_its_stages_and_its_artifacts(service, page):
     page.get_by_role("link", name="Runs", exact=True).click()
+    page.get_by_role("tab", name="Flow Runs", exact=True).wait_for()
     page.get_by_role("link", name=tiny.NAME).first.click()
+    page.get_by_role("tab", name="Artifacts").wait_for()  # the list has a tab of task runs too
     page.get_by_role("tab", name="Task Runs").click()
     page.get_by_role("link", name="Fine tune").wait_for()
     photograph(page, service, "run")
@@ -167,8 +169,13 @@ def test_no_secret_is_stored_or_shown(service):
 
 
 def test_nothing_answers_beyond_loopback_or_without_its_secret(service):
-    sockets = [c for each in psutil.Process().children(recursive=True) for c in _sockets(each)]
-    assert {c.laddr.ip for c in sockets if c.status == "LISTEN"} == {"127.0.0.1"}
+    listeners = {
+        each.laddr.ip: process.cmdline()
+        for process in psutil.Process().children(recursive=True)
+        for each in _sockets(process)
+        if each.status == "LISTEN"
+    }
+    assert listeners.keys() == {"127.0.0.1"}, listeners
     stack = service.stack
     for url in (
         f"{stack.url}/api/admin/settings",
