@@ -47,6 +47,8 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folders", nargs="*", type=Path)
 parser.add_argument("--base", default="google-bert/bert-base-uncased")
 parser.add_argument("--max-per-label", type=int)
+parser.add_argument("--max-windows", type=int, help="read only the start of each post")
+parser.add_argument("--max-epochs", type=int, default=TrainingSettings().max_epochs)
 parser.add_argument("--output", type=Path, default=HERE / "results")
 arguments = parser.parse_args()
 
@@ -61,7 +63,7 @@ for name, folder in models.items():
     record = finetune(
         arguments.base,
         tasks[name],
-        TrainingSettings(),
+        TrainingSettings(max_windows=arguments.max_windows, max_epochs=arguments.max_epochs),
         folder,
         frozen_cache=output / "frozen",
         checkpoint=output / "checkpoints" / name,

@@ -137,8 +137,9 @@ def _part(documents: pd.DataFrame, part: str) -> pd.DataFrame:
 
 def _examples(classifier: Classifier, part: pd.DataFrame, settings: TrainingSettings) -> Examples:
     pretrained = classifier.encoder.pretrained
+    documents = cut_windows(pretrained, part["text"].tolist(), settings.window, settings.overlap)
     return Examples(
-        cut_windows(pretrained, part["text"].tolist(), settings.window, settings.overlap),
+        [windows[: settings.max_windows] for windows in documents],
         torch.tensor(part[["target"]].to_numpy("float32")),
     )
 

@@ -16,6 +16,9 @@ class TrainingSettings(BaseModel):
         default=256, ge=8, description="Tokens in each window of a document, special ones included."
     )
     overlap: int = Field(default=32, ge=0, description="Tokens that neighbouring windows share.")
+    max_windows: int | None = Field(
+        default=None, ge=1, description="Read only this many windows from each document's start."
+    )
     attention_size: int = Field(
         default=256, ge=1, description="Width of the attention layer that pools the windows."
     )
