@@ -13,7 +13,8 @@ from joblib import Parallel, delayed
 import pftools
 from benchmarks.calibration import LEVEL, PERMUTATIONS, study_components
 from pftools.inputs.scans import read_scan
-from pftools_flows.study import load_study, plan_study
+from pftools_flows.perspective.study.planning import plan_study
+from pftools_flows.study import load_study
 
 
 def rejections(bold, segments, components, seed):

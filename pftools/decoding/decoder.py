@@ -19,6 +19,7 @@ from pftools.encoding.kernels.scores import MIN_COVERAGE, has_data, z_scored
 from pftools.encoding.stories import Grid
 from pftools.errors import InputError
 from pftools.inputs.problems import suggest
+from pftools.inputs.scans.scan import Preparation
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +49,7 @@ class Decoder:
     rates: dict[str, RateModel]  # by region
     meaning: Meaning
     familiarity: Familiarity
+    preparation: Preparation  # of the training runs; a study gives new runs the same
     reference: str | None = None  # the person whose decoder this one was converted from
 
     def decode(

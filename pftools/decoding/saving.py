@@ -1,11 +1,13 @@
 """A decoder as a folder that every later release reads."""
 
 import shutil
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import xarray as xr
+from pydantic import TypeAdapter
 
 from pftools.decoding.decoder import Decoder, Meaning
 from pftools.decoding.familiarity import Familiarity
@@ -15,6 +17,7 @@ from pftools.encoding.design import Scaling
 from pftools.encoding.features.language import Language
 from pftools.errors import InputError
 from pftools.inputs.locations import absolute
+from pftools.inputs.scans.scan import Preparation
 from pftools.language.hub import model_folder
 from pftools.store.results import open_results, write_results
 
@@ -62,6 +65,7 @@ def save_decoder(folder: Path, decoder: Decoder, key: str) -> None:
     attrs = {
         "kind": _KIND,
         **{name: getattr(decoder, name) for name in _FACTS},
+        "preparation": asdict(decoder.preparation),
         "language": language,
         "is_tuned": meaning.is_tuned,
         "identity": meaning.identity,
@@ -113,6 +117,7 @@ def load_decoder(folder: str | Path, model: str | Path | None = None) -> Decoder
             attrs["is_tuned"],
         ),
         familiarity=Familiarity(attrs["stories"], attrs["texts"], *traces),
+        preparation=TypeAdapter(Preparation).validate_python(attrs["preparation"]),
     )
 
 
@@ -130,4 +135,5 @@ def describe_decoder(folder: Path) -> dict[str, Any]:
         "voxels": len(decoder.voxels),
         "vocabulary": len(meaning.vocabulary.words),
         "reference": decoder.reference,
+        "preparation": asdict(decoder.preparation),
     }

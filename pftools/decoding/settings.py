@@ -6,7 +6,7 @@ from pydantic import Field
 
 from pftools.encoding.features.language import Language
 from pftools.inputs.fields import UserPath
-from pftools.inputs.options import ModelName, Name, Names, Options
+from pftools.inputs.options import Level, ModelName, Name, Names, Options, Seed
 from pftools.language.hub import model_config
 
 Task = Literal["heard", "imagined", "film", "attended"]
@@ -72,8 +72,8 @@ class EvaluationOptions(Options):
     window: float = Field(20.0, ge=2, le=600)
     nulls: int = Field(10, ge=0, le=10_000)
     null_beam: int | None = Field(None, ge=1, le=1000)
-    seed: int = Field(0, ge=0, lt=2**32)
-    alpha: float = Field(0.05, gt=0, le=0.5)
+    seed: Seed = 0
+    alpha: Level = 0.05
     embedding_model: ModelName = "sentence-transformers/all-MiniLM-L6-v2"
     bertscore_model: ModelName | None = "distilbert/distilbert-base-uncased"
     bertscore_layer: int | None = Field(None, ge=1, le=1000)

@@ -97,6 +97,7 @@ def train_decoder(
             is_tuned,
         ),
         familiarity=person.familiarity(voxels),
+        preparation=subject.preparation,
     )
 
 

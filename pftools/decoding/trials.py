@@ -2,24 +2,28 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
+from typing import Self
 
 import pandas as pd
 from pydantic import Field
 
 from pftools.decoding.settings import Task
-from pftools.encoding.datasets.base import MIN_VOLUMES
+from pftools.encoding.datasets.base import MIN_VOLUMES, Dataset
 from pftools.encoding.datasets.lebel import FIRST_VOLUME, TR, Lebel, read_transcript
-from pftools.encoding.datasets.manifest import read_runs
-from pftools.encoding.stories import Grid, Recording, Story, without_capitals
+from pftools.encoding.datasets.regions import in_atlas, own_file
+from pftools.encoding.datasets.runs import naming_dataset_options, recording_of
+from pftools.encoding.stories import Grid, Recording, Story, Subject, without_capitals
 from pftools.errors import InputError
 from pftools.inputs.fields import UserPath
 from pftools.inputs.locations import is_folder, is_there, matching
-from pftools.inputs.options import Name, Names, Options
-from pftools.inputs.problems import suggest
-from pftools.inputs.scans.formats import files_of, format_of
-from pftools.inputs.scans.repetition_time import PLAUSIBLE_TR
+from pftools.inputs.options import ClockTime, Name, Names, Options
+from pftools.inputs.problems import listing, suggest
+from pftools.inputs.scans.cohort import Cohort
+from pftools.inputs.scans.formats import format_of
+from pftools.inputs.scans.options import Atlas, RepetitionTime
+from pftools.inputs.scans.preparation import prepare_cohort
+from pftools.inputs.scans.scan import Preparation, Scan
 from pftools.inputs.scans.survey import SpaceOptions
 from pftools.inputs.words import read_words
 from pftools.spaces import Space
@@ -65,15 +69,32 @@ class RunFile(Options):
     task: Task = "heard"
     words: UserPath | None = None
     tier: Name | None = None
-    start: float | None = Field(None, ge=-86_400, le=86_400)
-    tr: float | None = Field(None, ge=PLAUSIBLE_TR[0], le=PLAUSIBLE_TR[1])
+    start: ClockTime | None = None
+    tr: RepetitionTime | None = None
     mask: UserPath | None = None
+    grey_matter: bool = False
+    """As in `dataset`, and by default the same"""
     mesh: UserPath | None = None
+    atlas: Atlas | None = None
+    """As in `dataset`, and by default the same"""
+    confounds: UserPath | None = None
+    """The run's table of confounds, if the decoder's training runs were cleaned of any"""
 
-    def open(self, tr: float, words: pd.DataFrame | None = None) -> Trial:
-        """`tr` is the decoder's, and holds where neither the study nor the file states one."""
+    def placed_like(self, dataset: Dataset | None) -> Self:
+        """With the dataset's choice of voxels, where this run states none."""
+        shared = {
+            name: getattr(dataset, name)
+            for name in ("mask", "grey_matter", "mesh", "atlas")
+            if hasattr(dataset, name) and name not in self.model_fields_set
+        }
+        return self.model_copy(update=shared)
+
+    def open(self, tr: float, preparation: Preparation, words: pd.DataFrame | None = None) -> Trial:
+        """`tr` and `preparation` are the decoder's. Its TR holds where no other is stated."""
         path = self.responses
-        survey = format_of(path).survey([path], SpaceOptions(self.mask, mesh=self.mesh))
+        mask, mesh = own_file(self.mask, self.subject), own_file(self.mesh, self.subject)
+        options = SpaceOptions(mask, mesh=mesh, grey_matter=self.grey_matter)
+        survey = format_of(path).survey([path], options)
         stated, volumes = self.tr or survey.header_trs[0] or tr, survey.volumes[0]
         check_tr(str(path), stated, tr)
         if volumes < MIN_VOLUMES:
@@ -88,9 +109,18 @@ class RunFile(Options):
                 f"no word of {self.words} falls within the volumes of {path}, from "
                 f"{grid.first:g} to {grid.times[-1]:g} s. Check `start`, and the file."
             )
-        read = partial(read_runs, [(path, range(volumes))], survey.space)
-        recording = Recording(story, grid, tuple(files_of(path)), read, None, [[0, volumes]])
-        return Trial(self.subject, self.task, recording, survey.space)
+        if preparation.confounds and not self.confounds:
+            raise InputError(
+                f"the decoder's training runs were cleaned of {listing(preparation.confounds)}, "
+                f"and {path.name} must be too. Name its table as `confounds`."
+            )
+        scan = Scan(path.name, "", path, tr, tr / 2 - grid.first, 0, volumes, self.confounds)
+        with naming_dataset_options():
+            scans = prepare_cohort(Cohort(survey.space, [scan], []), preparation).scans
+        recording = recording_of(story, grid, scans, survey.space)
+        person = Subject(self.subject, survey.space, [], [recording])
+        person = in_atlas(person, self.atlas, []) if self.atlas else person
+        return Trial(self.subject, self.task, person.test[0], person.space)
 
 
 class Experiments(Options):
@@ -137,7 +167,7 @@ def open_matrix(subject: str, name: str, path: Path, transcripts: Path, tr: floa
     run = RunFile(
         subject=subject, responses=path, name=label, task=task, words=known, start=start, tr=TR
     )
-    return run.open(tr, read_transcript(known) if known else None)
+    return run.open(tr, Preparation(), read_transcript(known) if known else None)
 
 
 def check_tr(name: str, tr: float, trained: float) -> None:

@@ -1,9 +1,9 @@
 """How encoding models are fitted and tested."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from pftools.encoding.kernels.ridge import DEFAULT_ALPHAS
 from pftools.inputs.options import Options, distinct, one_or_many
@@ -41,7 +41,7 @@ class RidgeSettings(Options):
 
 
 class Selection(Options):
-    """Which questions stay. `stability` alone stands for `{method: stability}`."""
+    main_option = "method"
 
     method: Literal["stability", "elastic_net"] = "stability"
     across_subjects: bool = True
@@ -50,14 +50,3 @@ class Selection(Options):
     components: int = Field(100, ge=1, le=2000)
     half_samples: int = Field(5, ge=2, le=200)
     curve: bool = True
-
-    @model_validator(mode="before")
-    @classmethod
-    def _expand_bare_method(cls, value: Any) -> Any:
-        return {"method": value} if isinstance(value, str) else value
-
-
-class Statistics(Options):
-    permutations: int = Field(1000, ge=1, le=1_000_000)
-    seed: int = Field(0, ge=0, lt=2**32)
-    alpha: float = Field(0.05, gt=0, le=0.5)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pftools.inputs.scans.scan import Preparation
 from pftools.spaces import Space
 
 
@@ -70,6 +71,8 @@ class Subject:
     # pycortex orders voxels by (z, y, x). The space follows it; exported maps are turned back.
     axes_reversed: bool = False
     regions: dict[str, np.ndarray] = field(default_factory=dict)  # flags along `voxel`
+    preparation: Preparation = field(default_factory=Preparation)
+    steps: list[str] = field(default_factory=list)  # of preparation, as sentences for a paper
 
     @property
     def recordings(self) -> list[Recording]:

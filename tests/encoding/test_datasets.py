@@ -138,7 +138,6 @@ def test_a_manifest_aligns_and_pairs_repeated_hearings(lebel, plan, tmp_path):
     np.testing.assert_array_equal(list(subject.test[0].read_repeats()), [scan, scan])
 
     for changed, header, message in [
-        ([*rows[:3], ("d", "d2.npy", 9)], "onset", "differ by part of a volume"),
         ([*rows[:3], ("d", "a.npy", 4)], "onset", "lines 2 and 5 name one scan"),
         (rows, "onset (s)", "'onset \\(s\\)' would be ignored"),
         ([("a", "a.npy", 100), *rows[1:]], "onset", "story a: .*disagree in length"),

@@ -15,7 +15,8 @@ from pftools.inputs.scans import read_scan
 from pftools.simulate.listeners import effect_mask
 from pftools.spaces import restore_space
 from pftools.store.usage import BOOKS
-from pftools_flows.study import load_study, plan_study
+from pftools_flows.perspective.study.planning import plan_study
+from pftools_flows.study import load_study
 
 pytestmark = pytest.mark.slow
 

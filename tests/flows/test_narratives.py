@@ -12,8 +12,9 @@ import pftools
 from pftools.inputs.problems import Problems
 from pftools.perspective.embeddings import reduce_embeddings
 from pftools.simulate.texts import DEMO_MODEL, DEMO_TRAINING
-from pftools_flows.study import load_study, plan_study
-from pftools_flows.study.story import read_story, read_timed_words
+from pftools_flows.perspective.study.planning import plan_study
+from pftools_flows.perspective.study.story import read_story, read_timed_words
+from pftools_flows.study import load_study
 from tests.inputs.made_up import write
 from tests.study import narratives
 

@@ -8,8 +8,8 @@ import yaml
 import pftools
 from pftools.simulate.demo import demo_segments
 from pftools.simulate.texts import demo_corpus
+from pftools_flows.perspective.study.planning import plan_study
 from pftools_flows.study.loading import load_study
-from pftools_flows.study.planning import plan_study
 from tests.flows.tiny import save_model
 
 GROUPS = {"x": "ghost", "y": "thief", "z": "mine"}

@@ -20,8 +20,9 @@ from pftools.inputs.locations import as_path
 from pftools.inputs.scans import read_scan
 from pftools.store.provenance import input_checksums
 from pftools.store.stages import Cache
-from pftools_flows.study import kind_of, load_study, plan_study
-from pftools_flows.study.discovery import template_from
+from pftools_flows.perspective.study.discovery import template_from
+from pftools_flows.perspective.study.planning import plan_study
+from pftools_flows.study import kind_of, load_study
 from tests.encoding.conftest import lebel, plan  # noqa: F401
 from tests.inputs.made_up import read_whole, survey, write
 from tests.inputs.test_formats import scan_file  # noqa: F401

@@ -10,8 +10,9 @@ import yaml
 from pftools import InputError
 from pftools.inputs.scans import read_scan
 from pftools.simulate.texts import DEMO_MODEL
-from pftools_flows.study import load_study, plan_study
-from pftools_flows.study.discovery import template_from
+from pftools_flows.perspective.study.discovery import template_from
+from pftools_flows.perspective.study.planning import plan_study
+from pftools_flows.study import load_study
 from tests.inputs.made_up import brain_models, save, save_cifti, write
 
 MNI = "space-MNI152NLin2009cAsym_res-2_desc-preproc_bold.nii.gz"

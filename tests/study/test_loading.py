@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from pftools import InputError
-from pftools_flows.study import PerspectiveStudy, load_study, study_template
+from pftools_flows.perspective.study.model import PerspectiveStudy
+from pftools_flows.study import load_study, study_template
 from pftools_flows.study.loading import options_of
 
 MINIMAL = "kind: perspective\noutput: out\nbold: {participants: p.tsv}\nstory: {segments: s.tsv}\n"
@@ -102,7 +103,8 @@ def test_every_option_is_documented():
 
 def test_checking_imports_nothing_heavy(study_file):
     code = (
-        "import sys; from pftools_flows.study import load_study, plan_study;"
+        "import sys; from pftools_flows.study import load_study;"
+        "from pftools_flows.perspective.study.planning import plan_study;"
         "plan_study(load_study(sys.argv[1]));"
         "print({'torch', 'transformers', 'prefect', 'dask'} & set(sys.modules))"
     )

@@ -7,8 +7,10 @@ import pytest
 import yaml
 
 from pftools.inputs.scans import read_scan
-from pftools_flows.study import describe_plan, load_study, plan_study
-from pftools_flows.study.discovery import template_from
+from pftools_flows.perspective.study.description import describe_plan
+from pftools_flows.perspective.study.discovery import template_from
+from pftools_flows.perspective.study.planning import plan_study
+from pftools_flows.study import load_study
 from tests.inputs.made_up import write
 from tests.study import narratives
 

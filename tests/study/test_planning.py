@@ -6,7 +6,8 @@ from scipy import signal, stats
 
 from pftools import InputError
 from pftools.inputs.scans import read_scan
-from pftools_flows.study import describe_plan, plan_study
+from pftools_flows.perspective.study.description import describe_plan
+from pftools_flows.perspective.study.planning import plan_study
 
 WITHOUT_VARIANTS = {"models.variants": {}, "groups": {}}
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from pftools_flows.decoding.people import Person
 from pftools_flows.decoding.plan import DecodingPlan, shared_stories
+from pftools_flows.study.checking import description
 
 
 def describe_decoding(plan: DecodingPlan) -> str:
@@ -13,10 +14,7 @@ def describe_decoding(plan: DecodingPlan) -> str:
         "Would run": list(_steps(plan)),
         "Notes": plan.notes,
     }
-    lines = [f"{study.name}: a {'synthetic ' if study.synthetic else ''}decoding study"]
-    for heading, body in sections.items():
-        lines += ["", heading, *(f"  {line}" for line in body)] if body else []
-    return "\n".join([*lines, "", f"Results would go to {study.output}"])
+    return description(study, sections)
 
 
 def _person(plan: DecodingPlan, person: Person) -> Iterator[str]:
@@ -30,6 +28,7 @@ def _person(plan: DecodingPlan, person: Person) -> Iterator[str]:
     elif person.training:
         minutes = sum(each.grid.volumes for each in person.training.train) * person.tr / 60
         yield f"  training on {len(person.training.train)} stories, {minutes:,.0f} min"
+    yield from (f"  {step}" for step in (person.training.steps if person.training else ()))
     for trial in person.trials:
         grid = trial.recording.grid
         told = f"{len(trial.reference.words):,} words" if trial.reference else "no text"

@@ -1,6 +1,6 @@
 """Whom a study decodes: people with training stories, or with a saved decoder."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from pftools.decoding.decoder import Decoder
@@ -11,7 +11,8 @@ from pftools.encoding.datasets.lebel import Lebel
 from pftools.encoding.stories import Subject
 from pftools.errors import InputError
 from pftools.inputs.locations import is_folder, is_there, matching
-from pftools.inputs.problems import suggest
+from pftools.inputs.problems import listing, suggest
+from pftools.inputs.scans.scan import Preparation
 from pftools_flows.decoding.study import DecodingStudy
 
 
@@ -21,6 +22,7 @@ class Person:
     tr: float
     size: int
     layout: str | None
+    preparation: Preparation
     training: Subject | None = None  # which has no test stories
     saved: tuple[Path, Decoder] | None = None
     trials: list[Trial] = field(default_factory=list)
@@ -45,13 +47,16 @@ def people_with_decoders(study: DecodingStudy, notes: list[str]) -> list[Person]
         if name not in saved:
             raise InputError(f"{study.decoder} has no decoder of {name}. {suggest(name, saved)}")
         decoder = saved[name][1]
-        person = Person(name, decoder.tr, decoder.size, decoder.layout, saved=saved[name])
+        facts = decoder.tr, decoder.size, decoder.layout, decoder.preparation
+        person = Person(name, *facts, saved=saved[name])
         if dataset and dataset.test_stories:
             own = dataset.list_stories().get(name, [])
             if absent := [story for story in dataset.test_stories if story not in own]:
                 raise InputError(f"{name} has no responses to {absent[0]}. Check `test_stories`.")
             if told := _transcribed(study):
-                _add_test_stories(person, dataset.open_subject(name, [], told, notes))
+                subject = dataset.open_subject(name, [], told, notes)
+                _require_preparation(subject, decoder.preparation)
+                _add_test_stories(person, subject)
             _add_untranscribed(person, study)
         people.append(person)
     return people
@@ -76,8 +81,18 @@ def people_to_train(study: DecodingStudy, notes: list[str]) -> list[Person]:
 
 def _trainee(subject: Subject) -> Person:
     space, tr = subject.space, subject.train[0].grid.tr
-    training = Subject(subject.name, space, subject.train, [], regions=subject.regions)
-    return Person(subject.name, tr, space.size, layout_of(space), training)
+    training = replace(subject, test=[])
+    return Person(subject.name, tr, space.size, layout_of(space), subject.preparation, training)
+
+
+def _require_preparation(subject: Subject, trained: Preparation) -> None:
+    for name, value in asdict(trained).items():
+        if value != getattr(subject.preparation, name):
+            written = f"[{listing(value, 100)}]" if isinstance(value, tuple) else f"{value:g}"
+            raise InputError(
+                f"the decoder of {subject.name} was trained with `{name}: {written}`. Give "
+                "`dataset` the same."
+            )
 
 
 def _add_test_stories(person: Person, subject: Subject) -> None:

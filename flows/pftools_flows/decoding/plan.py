@@ -16,9 +16,9 @@ from pftools.extras import require
 from pftools.inputs.locations import identity, lies_within
 from pftools.inputs.problems import Problems, listing, suggest
 from pftools.language.hub import check_model
-from pftools.store.output import check_output, check_writable
 from pftools_flows.decoding.people import Person, people_to_train, people_with_decoders
 from pftools_flows.decoding.study import DecodingStudy
+from pftools_flows.study.checking import check_destinations
 
 _NODE_NAME = re.compile(r"[^\W_][^/\\\x00-\x1f]{0,127}")
 
@@ -93,10 +93,7 @@ def _check_settings(study: DecodingStudy, problems: Problems) -> None:
     with problems.catching():
         for module in ("nltk", "jiwer", "bert_score"):
             require(module, "decoding")
-    with problems.catching("output"):
-        check_output(study.output)
-    with problems.catching("" if lies_within(study.cache, study.output) else "cache"):
-        check_writable(study.cache)
+    check_destinations(study, problems)
     with problems.catching("language_model"):
         study.language_model.space(download=False).check([])
     for name in ("embedding_model", "bertscore_model"):
@@ -121,7 +118,8 @@ def _add_runs(study: DecodingStudy, people: dict[str, Person], problems: Problem
         with problems.catching(f"runs.{at}"):
             if run.subject not in people:
                 raise InputError(f"{run.subject} has no decoder. {suggest(run.subject, people)}")
-            people[run.subject].trials.append(run.open(people[run.subject].tr))
+            person = people[run.subject]
+            person.trials.append(run.placed_like(study.dataset).open(person.tr, person.preparation))
     for name in (study.dataset and study.dataset.subjects) or people:
         with problems.catching("experiments"):
             if study.experiments:

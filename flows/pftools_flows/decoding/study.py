@@ -12,6 +12,7 @@ from pftools.decoding.settings import (
     TrainingOptions,
 )
 from pftools.decoding.trials import Experiments, RunFile
+from pftools.encoding.datasets.bids import Bids
 from pftools.encoding.datasets.lebel import Lebel
 from pftools.encoding.datasets.manifest import Manifest
 from pftools.encoding.settings import RidgeSettings
@@ -31,9 +32,18 @@ class ManifestStories(Manifest):
     test_stories: Names = Field(default_factory=list)
 
 
+class BidsStories(Bids):
+    test_stories: Names = Field(default_factory=list)
+
+
+TrainingStories = Annotated[
+    LebelStories | BidsStories | ManifestStories, Field(discriminator="layout")
+]
+
+
 class DecodingStudy(Study):
     kind: Literal["decoding"]
-    dataset: Annotated[LebelStories | ManifestStories, Field(discriminator="layout")] | None = None
+    dataset: TrainingStories | None = None
     decoder: UserPath | None = None  # a saved one, in place of training
     experiments: Experiments | None = None
     runs: list[RunFile] = Field(default_factory=list, max_length=10_000)

@@ -103,7 +103,7 @@ def fit_noise_and_word_rate(
     language = space.model_dump(exclude={"model"} if is_tuned else None)
     regions = [subject.regions.get(name) for name in ("auditory", "speech")]
     inputs = [[subject.name, *person.responses], fit.blocks, language, regions]
-    stage = run.cache.stage("decoder", 2, [*inputs, study.training.model_dump()])
+    stage = run.cache.stage("decoder", 3, [*inputs, study.training.model_dump()])
 
     def build(folder: Path, progress: Progress) -> None:
         least = float(study.ridge.penalties.min())

@@ -1,19 +1,41 @@
-"""Draft an encoding study from a download of ds003020."""
+"""Draft the `dataset` of a study from a download of ds003020, or from a BIDS dataset."""
 
-import json
-import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from pftools.encoding.datasets.lebel import Lebel
 from pftools.errors import InputError
-from pftools.inputs.locations import is_file, is_url
+from pftools.inputs.bids.runs import KIND_ENTITIES, find_runs, raw_root
+from pftools.inputs.locations import absolute, is_file, is_folder
 from pftools_flows.study import study_template
+from pftools_flows.study.drafting import Draft, likeliest, scalar
 
 _USUAL_TEST_STORY = "wheretheressmoke"
+_USUAL_WORDS = (
+    "stimuli/{story}.TextGrid",
+    "stimuli/gentle/{story}/align.json",
+    "stimuli/gentle/{story}/align.csv",
+    "stimuli/{story}.json",
+)
+_DATASET = re.compile(r"^dataset:.*\n(?:  .*\n)+", re.MULTILINE)
 
 
 def template_from(folder: Path, file: Path, kind: str = "encoding") -> str:
     """The template, for the subjects and the stories that were downloaded."""
+    folder, draft = absolute(folder), Draft(absolute(file).parent)
+    homes = (folder / name / "preprocessed_data" for name in ("derivative", "derivatives"))
+    lines = (_lebel if any(map(is_folder, homes)) else _bids)(folder, draft)
+    section = "dataset:\n" + "".join(f"  {line}\n" for line in lines)
+    return _DATASET.sub(lambda _: section, study_template(kind), count=1)
+
+
+def questions_template_from(folder: Path, file: Path) -> str:
+    return template_from(folder, file, "questions")
+
+
+def _lebel(folder: Path, draft: Draft) -> Iterator[str]:
     dataset = Lebel(root=folder, test_stories=[_USUAL_TEST_STORY])
     here, absent = [], set()
     for subject, stories in sorted(dataset.list_stories().items()):
@@ -23,16 +45,41 @@ def template_from(folder: Path, file: Path, kind: str = "encoding") -> str:
             absent |= missing - {_USUAL_TEST_STORY}
     if not here:
         raise InputError(f"{folder} holds only links to responses. Fetch some with `datalad get`.")
-    root = str(dataset.root)
-    if not is_url(root):
-        root = Path(os.path.relpath(root, file.absolute().parent)).as_posix()
-    text = study_template(kind).replace("root: ds003020", f"root: {json.dumps(root)}")
-    text = text.replace("subjects: [UTS03]", f"subjects: {json.dumps(here)}")
+    yield from ("layout: lebel", f"root: {draft.path(folder)}", f"subjects: {_list(here)}")
+    yield f"test_stories: [{_USUAL_TEST_STORY}]"
     if absent:
-        exclusion = f"exclude: {json.dumps(sorted(absent))}   # not downloaded"
-        text = text.replace("# exclude: [legacy]                # or on all but these", exclusion)
-    return text
+        yield f"exclude: {_list(absent)}   # not downloaded"
 
 
-def questions_template_from(folder: Path, file: Path) -> str:
-    return template_from(folder, file, "questions")
+def _bids(folder: Path, draft: Draft) -> Iterator[str]:
+    everything, root = find_runs(folder, own_spaces=True), raw_root(folder)
+    runs, heard = likeliest(everything, KIND_ENTITIES), defaultdict(set)
+    tasks = {run.entities["task"] for run in runs}
+    transcribed = {
+        pattern: {task for task in tasks if is_file(root / pattern.format(story=task))}
+        for pattern in _USUAL_WORDS
+    }
+    words = max(transcribed, key=lambda pattern: len(transcribed[pattern]))
+    told = transcribed[words] or tasks
+    for run in runs:
+        heard[run.subject] |= {run.entities["task"]} & told
+    listeners = Counter(task for own in heard.values() if len(own) > 1 for task in own)
+    if not listeners:
+        raise InputError(
+            f"Nobody in {folder} heard two transcribed stories, one to train on and one to test. "
+            "Fetch more tasks, or list parts of runs in a manifest."
+        )
+    test = max(sorted(listeners), key=listeners.__getitem__)
+    yield "layout: bids"
+    yield from draft.bids(folder, runs, everything, KIND_ENTITIES)
+    yield f"words: {draft.path(root / words)}" + "   # to be filled in" * (not transcribed[words])
+    yield f"subjects: {_list(one for one, own in heard.items() if own > {test})}"
+    yield f"test_stories: {_list([test])}"
+    if tasks - told:
+        yield f"exclude: {_list(tasks - told)}   # without words"
+    yield from draft.found("exclude_runs", root, "*exclu*.json", "code/*exclu*.json")
+    yield from draft.preparation(runs[0], root)
+
+
+def _list(names: Iterable[str]) -> str:
+    return f"[{', '.join(map(scalar, sorted(names)))}]"

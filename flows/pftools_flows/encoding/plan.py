@@ -1,6 +1,5 @@
 """Check an encoding study against its inputs, and say what a run would do."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,9 +10,9 @@ from pftools.encoding.kernels.significance import swapped_blocks
 from pftools.encoding.questions.answering import Answering
 from pftools.encoding.stories import Story, Subject
 from pftools.inputs.problems import Problems, listing, suggest
-from pftools.store.output import check_output, check_writable
 from pftools.store.stages import Cache
 from pftools_flows.encoding.study import EncodingStudy
+from pftools_flows.study.checking import check_destinations, description
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,13 +40,7 @@ def plan_encoding(study: EncodingStudy) -> EncodingPlan:
     problems = Problems()
     subjects: list[Subject] = []
     _check_names(study, problems)
-    if 1 / (1 + study.statistics.permutations) >= study.statistics.alpha:
-        least = math.floor(1 / study.statistics.alpha)
-        problems.add(f"no p can fall below alpha. Use at least {least}.", "statistics.permutations")
-    with problems.catching("output"):
-        check_output(study.output)
-    with problems.catching("" if study.cache.is_relative_to(study.output) else "cache"):
-        check_writable(study.cache)
+    check_destinations(study, problems)
     with problems.catching("dataset"):
         subjects, notes = study.dataset.open()
     if recordings := [each for subject in subjects for each in subject.recordings]:
@@ -82,10 +75,7 @@ def describe_encoding(plan: EncodingPlan) -> str:
         "Would run": list(_analyses(plan)),
         "Notes": plan.notes,
     }
-    lines = [f"{study.name}: {'a synthetic' if study.synthetic else 'an'} encoding study"]
-    for heading, body in sections.items():
-        lines += ["", heading, *(f"  {line}" for line in body)] if body else []
-    return "\n".join([*lines, "", f"Results would go to {study.output}"])
+    return description(study, sections)
 
 
 def _check_names(study: EncodingStudy, problems: Problems) -> None:
@@ -123,6 +113,7 @@ def _subject(study: EncodingStudy, subject: Subject) -> Iterator[str]:
         f"  training on {len(subject.train)} stories, {volumes:,} volumes, "
         f"{volumes * tr / 60:,.0f} min; delays of {listing(study.ridge.delays_at(tr))} volumes"
     )
+    yield from (f"  {step}" for step in subject.steps)
     for each in subject.test:
         grid, repeats = each.grid, ", with repeats" if each.read_repeats else ""
         yield (

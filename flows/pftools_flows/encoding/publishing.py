@@ -75,6 +75,7 @@ def _facts(plan: EncodingPlan, subject: Subject, models: Mapping[str, Model]) ->
         "fold_by": "story" if ridge.folds_by_story(len(subject.train)) else "chunk",
         "alphas": ridge.penalties.tolist(),
         "axes_reversed": subject.axes_reversed,
+        "preparation": subject.steps,
     }
 
 

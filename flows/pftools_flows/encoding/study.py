@@ -7,7 +7,8 @@ from pydantic import Field
 
 from pftools.encoding.datasets import AnyDataset
 from pftools.encoding.features import AnyFeatureSpace
-from pftools.encoding.settings import RidgeSettings, Statistics
+from pftools.encoding.settings import RidgeSettings
+from pftools.inference.settings import PermutationSettings
 from pftools.inputs.options import Name
 from pftools_flows.study.fields import FolderName, Study
 
@@ -24,7 +25,7 @@ class EncodingStudy(Study):
     joint: dict[FolderName, Members] = Field(default_factory=dict, max_length=50)
     comparisons: list[Pair] | None = Field(None, max_length=200)
     ridge: RidgeSettings = RidgeSettings()
-    statistics: Statistics = Statistics()
+    statistics: PermutationSettings = PermutationSettings()
 
     @property
     def models(self) -> dict[str, list[str]]:

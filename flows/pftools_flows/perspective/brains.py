@@ -20,8 +20,8 @@ from pftools.store.nodes import read_nodes, write_tree
 from pftools.store.series import StoredSeries
 from pftools.store.stages import Stored
 from pftools_flows.perspective.designs import Design
+from pftools_flows.perspective.study.plan import Plan
 from pftools_flows.run import Run, stage_task
-from pftools_flows.study import Plan
 
 # The voxelwise tests, by the name of their node and of their method in `StudyTests`.
 TITLES = {

@@ -8,9 +8,9 @@ from pftools.perspective.model_stages import read_embeddings
 from pftools.simulate.demo import demo_segments, write_listeners
 from pftools_flows.perspective.flow import perspective_study
 from pftools_flows.perspective.models import embed_story, fine_tune
+from pftools_flows.perspective.study.variants import read_tasks
 from pftools_flows.run import Run, study_flow
 from pftools_flows.study import load_study
-from pftools_flows.study.variants import read_tasks
 
 
 @study_flow("perspective-demo")

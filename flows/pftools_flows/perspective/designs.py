@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from pftools.language.settings import with_seed
-from pftools_flows.study import Plan
+from pftools_flows.perspective.study.plan import Plan
 
 
 @dataclass(frozen=True)

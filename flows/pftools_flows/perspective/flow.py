@@ -7,9 +7,9 @@ from pftools.store.stages import Stored
 from pftools_flows.perspective import brains, followup, models
 from pftools_flows.perspective.designs import Design, check_designs, study_design
 from pftools_flows.perspective.publishing import describe_inputs, publish_results
+from pftools_flows.perspective.study.plan import Plan
+from pftools_flows.perspective.study.variants import check_sizes
 from pftools_flows.run import Run, planned, study_flow
-from pftools_flows.study import Plan
-from pftools_flows.study.variants import check_sizes
 
 
 @study_flow("perspective-study")

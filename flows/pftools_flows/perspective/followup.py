@@ -15,8 +15,8 @@ from pftools.store.nodes import read_nodes, write_tree
 from pftools.store.stages import Stage, Stored
 from pftools_flows.perspective.brains import listeners_of, membership_of, selected_voxels
 from pftools_flows.perspective.designs import Design
+from pftools_flows.perspective.study.plan import Plan
 from pftools_flows.run import Run, stage_task
-from pftools_flows.study import Plan
 
 Series = Mapping[str, Stored]
 

@@ -11,8 +11,8 @@ from pftools.perspective.accuracy import search_node
 from pftools.perspective.model_stages import ModelStages
 from pftools.store.nodes import write_tree
 from pftools.store.stages import Stored
+from pftools_flows.perspective.study.variants import BASE_MODEL, Models
 from pftools_flows.run import Run, stage_task
-from pftools_flows.study.variants import BASE_MODEL, Models
 
 Tasks = Mapping[str, pd.DataFrame]
 

@@ -10,9 +10,9 @@ import xarray as xr
 from pftools.progress import Progress
 from pftools.store.nodes import read_nodes, write_tree
 from pftools.store.stages import Stored
+from pftools_flows.perspective.study.plan import Plan
 from pftools_flows.publishing import publish_study
 from pftools_flows.run import Run, stage_task
-from pftools_flows.study import Plan
 
 
 @stage_task

@@ -14,7 +14,7 @@ from pydantic import (
 )
 
 from pftools.inputs.fields import UserPath, is_path
-from pftools.inputs.options import Options
+from pftools.inputs.options import Name, Options, one_or_many
 
 DEFAULT_SOURCE = Path("study.yaml")
 
@@ -22,10 +22,6 @@ DEFAULT_SOURCE = Path("study.yaml")
 def source_of(info: ValidationInfo) -> Path:
     """The study file being read. A study built in Python is relative to the working folder."""
     return (info.context or {}).get("source") or DEFAULT_SOURCE.absolute()
-
-
-def _listed(value: Any) -> Any:
-    return [value] if is_path(value) else value
 
 
 def _folder_safe(name: str) -> str:
@@ -37,31 +33,17 @@ def _folder_safe(name: str) -> str:
     return name
 
 
-Text = Annotated[str, Field(min_length=1, max_length=500)]
-Texts = Annotated[list[Text], BeforeValidator(_listed), Field(min_length=1, max_length=10_000)]
 StudyPaths = Annotated[
-    list[UserPath], BeforeValidator(_listed), Field(min_length=1, max_length=100)
+    list[UserPath], BeforeValidator(one_or_many), Field(min_length=1, max_length=100)
 ]
-ClockTime = Annotated[float, Field(ge=-86_400, le=86_400)]
 FolderName = Annotated[str, AfterValidator(_folder_safe)]
-
-
-class FileSection(Options):
-    """A file with options. A bare path stands for `{path: ...}`."""
-
-    path: UserPath
-
-    @model_validator(mode="before")
-    @classmethod
-    def _expand_bare_path(cls, value: Any) -> Any:
-        return {"path": value} if is_path(value) else value
 
 
 class Study(Options):
     """What all kinds of study share."""
 
     kind: str
-    name: Text
+    name: Name
     output: UserPath
     cache: UserPath
     synthetic: bool = False

@@ -36,10 +36,10 @@ _ENCODING = Kind(
 )
 KINDS = {
     "perspective": Kind(
-        model="pftools_flows.study.model:PerspectiveStudy",
-        template_from="pftools_flows.study.discovery:template_from",
-        plan="pftools_flows.study.planning:plan_study",
-        describe="pftools_flows.study.description:describe_plan",
+        model="pftools_flows.perspective.study.model:PerspectiveStudy",
+        template_from="pftools_flows.perspective.study.discovery:template_from",
+        plan="pftools_flows.perspective.study.planning:plan_study",
+        describe="pftools_flows.perspective.study.description:describe_plan",
         flow="pftools_flows.perspective.flow:perspective_study",
         demo_files="pftools.simulate.demo:write_demo_study",
         demo_flow="pftools_flows.perspective.demo:perspective_demo",

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
+from pftools.encoding.datasets.bids import Bids
 from pftools.encoding.datasets.lebel import Lebel
 from pftools.encoding.datasets.manifest import Manifest
 
-AnyDataset = Annotated[Lebel | Manifest, Field(discriminator="layout")]
+AnyDataset = Annotated[Lebel | Bids | Manifest, Field(discriminator="layout")]

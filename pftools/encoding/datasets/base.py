@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from pftools.encoding.datasets.regions import read_region
+from pftools.encoding.datasets.regions import in_atlas, read_region
 from pftools.encoding.stories import Recording, Subject
 from pftools.errors import InputError
 from pftools.inputs.fields import UserPath
@@ -15,6 +15,7 @@ from pftools.inputs.locations import (
 )
 from pftools.inputs.options import Name, Names, Options
 from pftools.inputs.problems import Problems, listing, suggest
+from pftools.inputs.scans.options import Atlas
 
 MIN_VOLUMES = 10  # of any story
 MIN_TEST_VOLUMES = 50  # the significance test drops the first 20
@@ -30,6 +31,9 @@ class Dataset(Options, ABC):
     stories: Names | None = None
     exclude: Names | None = None
     regions: dict[Name, dict[Name, UserPath]] = Field(default_factory=dict)
+    atlas: Atlas | None = None
+    """Names the regions in tables, or reduces the data to them. `{subject}` in its path, or in
+    that of a `mask` or `mesh`, stands for each person's name."""
     length_tolerance: float = Field(30.0, ge=0, le=86_400)
 
     @abstractmethod
@@ -37,10 +41,20 @@ class Dataset(Options, ABC):
         """Every subject's stories, whether or not their files are here."""
 
     @abstractmethod
-    def open_subject(
+    def open_recordings(
         self, name: str, train: Sequence[str], test: Sequence[str], notes: list[str]
     ) -> Subject:
         """Check a subject's files and read their transcripts, but not yet their responses."""
+
+    def open_subject(
+        self, name: str, train: Sequence[str], test: Sequence[str], notes: list[str]
+    ) -> Subject:
+        subject, problems = self.open_recordings(name, train, test, notes), Problems()
+        if self.atlas:
+            with problems.catching("atlas"):
+                subject = in_atlas(subject, self.atlas, notes)
+        problems.raise_any()
+        return subject
 
     def open(self) -> tuple[list[Subject], list[str]]:
         """The chosen subjects, and notes for the user. Reports all problems at once."""

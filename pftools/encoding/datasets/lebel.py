@@ -64,7 +64,7 @@ class Lebel(Dataset):
             raise InputError(f"{self.derivatives}/preprocessed_data is empty. Download a subject.")
         return {subject: stories for subject, stories in listed.items() if stories}
 
-    def open_subject(
+    def open_recordings(
         self, name: str, train: Sequence[str], test: Sequence[str], notes: list[str]
     ) -> Subject:
         problems, recordings, widths = Problems(), [], []

@@ -2,81 +2,56 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
-from pydantic import Field
 
-from pftools.encoding.datasets.base import Dataset
-from pftools.encoding.stories import Grid, Recording, Story, Subject, without_capitals
+from pftools.encoding.datasets.scanned import Hearing, ScannedDataset, the_only
 from pftools.errors import InputError
 from pftools.inputs.fields import UserPath
 from pftools.inputs.files import resolve_path
 from pftools.inputs.locations import (
     identity,
 )
-from pftools.inputs.options import Name
-from pftools.inputs.problems import ProblemList, Problems, listing
-from pftools.inputs.scans.formats import files_of, format_of
-from pftools.inputs.scans.repetition_time import PLAUSIBLE_TR, settle_tr
-from pftools.inputs.scans.survey import SpaceOptions, Survey, open_all
+from pftools.inputs.options import ClockTime
+from pftools.inputs.problems import Problems
 from pftools.inputs.tables import MISSING, Table, column_key, read_table
-from pftools.inputs.words import read_words
-from pftools.spaces import Space
 
-_OPTIONAL = ("audio", "mask", "mesh", "tr", "onset")
-_SAME_TIME = 0.01  # of a volume
+_OPTIONAL = ("audio", "mask", "mesh", "confounds", "tr", "onset")
 
 
 @dataclass(frozen=True)
 class _Row:
-    subject: str
-    story: str
-    responses: Path
+    hearing: Hearing
     words: Path
     audio: Path | None
-    mask: Path | None
-    mesh: Path | None
-    tr: float | None
-    onset: float
 
 
-class Manifest(Dataset):
+class Manifest(ScannedDataset):
     layout: Literal["manifest"] = "manifest"
     path: UserPath
-    tr: float | None = Field(None, ge=PLAUSIBLE_TR[0], le=PLAUSIBLE_TR[1])
-    onset: float = Field(0.0, ge=-86_400, le=86_400)
-    mask: UserPath | None = None
-    tier: Name | None = None
+    """The [table](encoding-datasets.md#a-manifest)"""
+    onset: ClockTime = 0.0
+    """How far into the scan the audio starts, for rows without their own"""
 
     def list_stories(self) -> dict[str, list[str]]:
         stories: dict[str, set[str]] = {}
         for row in self._rows:
-            stories.setdefault(row.subject, set()).add(row.story)
+            stories.setdefault(row.hearing.subject, set()).add(row.hearing.story)
         return {subject: sorted(own) for subject, own in stories.items()}
 
-    def open_subject(
-        self, name: str, train: Sequence[str], test: Sequence[str], notes: list[str]
-    ) -> Subject:
-        rows = [row for row in self._rows if row.subject == name and row.story in {*train, *test}]
-        problems, stories = Problems(), {}
-        for story in (*train, *test):
-            with problems.catching(f"story {story}"):
-                stories[story] = self._story(story)
-        with problems.catching(name):
-            survey, tr = self._survey(rows, notes)
-        problems.raise_any()
-        recordings = []
-        for story, told in stories.items():
-            runs = [run for run in zip(rows, survey.volumes, strict=True) if run[0].story == story]
-            with problems.catching(f"{name}, story {story}"):
-                recordings.append(self._recording(told, runs, survey.space, tr))
-        problems.raise_any()
-        return Subject(name, survey.space, recordings[: len(train)], recordings[len(train) :])
+    def hearings(self, subject: str, stories: Sequence[str], notes: list[str]) -> list[Hearing]:
+        listed = (row.hearing for row in self._rows)
+        return [each for each in listed if each.subject == subject and each.story in stories]
+
+    def story_files(self, story: str) -> tuple[Path, Path | None]:
+        rows = [row for row in self._rows if row.hearing.story == story]
+        the_only([row.words for row in rows], "words")
+        return rows[0].words, the_only([row.audio for row in rows], "audio")
 
     @cached_property
     def _rows(self) -> list[_Row]:
@@ -89,101 +64,24 @@ class Manifest(Dataset):
         problems.raise_any()
         subjects, stories, responses, words = required
         _check_labels(table, subjects, stories, problems)
-        columns = zip(
-            subjects,
-            stories,
-            (resolve_path(cell, self.path.parent) for cell in responses),
-            (resolve_path(cell, self.path.parent) for cell in words),
-            self._paths(table, "audio"),
-            (mask or self.mask for mask in self._paths(table, "mask")),
-            self._paths(table, "mesh"),
-            _numbers(table, "tr", self.tr),
-            _numbers(table, "onset", self.onset),
-            strict=True,
-        )
-        rows = [_Row(*cells) for cells in columns]
-        first_line: dict[str, int] = {}
-        for row, line in zip(rows, table.lines, strict=True):
-            if (first := first_line.setdefault(identity(row.responses), line)) != line:
+        files = {name: self._paths(table, name) for name in ("audio", "confounds", "mask", "mesh")}
+        onsets, trs = _numbers(table, "onset", self.onset), _numbers(table, "tr", None)
+        rows, first_line = [], dict[str, int]()
+        for at, line in enumerate(table.lines):
+            own: dict[str, Any] = {name: paths[at] for name, paths in files.items()}
+            scan, audio = resolve_path(responses[at], self.path.parent), own.pop("audio")
+            hearing = Hearing(subjects[at], stories[at], scan, onsets[at], tr=trs[at], **own)
+            rows.append(_Row(hearing, resolve_path(words[at], self.path.parent), audio))
+            if (first := first_line.setdefault(identity(scan), line)) != line:
                 problems.add(f"{self.path}, lines {first} and {line} name one scan. Keep one row.")
         problems.raise_any()
         return rows
-
-    @cached_property
-    def _stories(self) -> dict[str, Story]:
-        """Those read so far, which subjects share."""
-        return {}
 
     def _paths(self, table: Table, name: str) -> list[Path | None]:
         column = table.find(name)
         cells = [""] * len(table.rows) if column is None else table.text(column, gaps=True)
         folder = self.path.parent
         return [None if c.casefold() in MISSING else resolve_path(c, folder) for c in cells]
-
-    def _one(self, rows: Sequence[_Row], column: str) -> Path | None:
-        named = sorted({getattr(row, column) for row in rows} - {None})
-        if len(named) > 1:
-            raise InputError(
-                f"{self.path} gives several of `{column}`: {listing(named)}. Keep one."
-            )
-        return named[0] if named else None
-
-    def _story(self, name: str) -> Story:
-        if name not in self._stories:
-            rows = [row for row in self._rows if row.story == name]
-            self._one(rows, "words")
-            words = without_capitals(read_words(rows[0].words, self.tier))
-            self._stories[name] = Story(name, words, rows[0].words, self._one(rows, "audio"))
-        return self._stories[name]
-
-    def _survey(self, rows: Sequence[_Row], notes: list[str]) -> tuple[Survey, float]:
-        paths = [row.responses for row in rows]
-        options = SpaceOptions(self._one(rows, "mask"), mesh=self._one(rows, "mesh"))
-        problems = Problems()
-        with problems.catching():
-            if len(set(open_all(paths, format_of))) > 1:
-                raise InputError("the responses are different kinds of scan. Use one kind.")
-            if len(stated := {row.tr for row in rows} - {None}) > 1:
-                raise InputError(f"the runs differ in TR: {listing(stated)}. Resample them to one.")
-            survey = format_of(paths[0]).survey(paths, options)
-            tr, conflicts = settle_tr(paths, survey.header_trs, next(iter(stated), None))
-            notes += map(_in_own_terms, [*survey.notes, *conflicts])
-        if problems.messages:
-            raise ProblemList(list(map(_in_own_terms, problems.messages)))
-        return survey, tr
-
-    def _recording(
-        self, story: Story, runs: Sequence[tuple[_Row, int]], space: Space, tr: float
-    ) -> Recording:
-        """The volumes that all hearings share, from the start of the audio on."""
-        first = tr / 2 - min(row.onset for row, _ in runs)
-        first += tr * max(0, math.ceil(-first / tr - _SAME_TIME))
-        starts = np.array([(first + row.onset) / tr - 0.5 for row, _ in runs])
-        if np.abs(starts - starts.round()).max() > _SAME_TIME:
-            raise InputError(
-                f"its hearings' onsets, {listing(row.onset for row, _ in runs)}, differ by part of "
-                "a volume, so they cannot be averaged. Resample them to one onset."
-            )
-        left = [length - round(start) for (_, length), start in zip(runs, starts, strict=True)]
-        if (max(left) - min(left)) * tr > self.length_tolerance or min(left) < 1:
-            raise InputError(
-                f"{listing(row.responses for row, _ in runs)} disagree with the story in length: "
-                f"{listing(max(n, 0) for n in left)} volumes follow its start. Check the onsets."
-            )
-        spans = [
-            (row.responses, range(round(start), round(start) + min(left)))
-            for (row, _), start in zip(runs, starts, strict=True)
-        ]
-        read = partial(read_runs, spans, space)
-        files = tuple(file for path, _ in spans for file in files_of(path))
-        settings = [[span.start, span.stop] for _, span in spans]
-        grid = Grid(first, tr, min(left))
-        return Recording(story, grid, files, read, read if len(runs) > 1 else None, settings)
-
-
-def read_runs(spans: Sequence[tuple[Path, range]], space: Space) -> Iterator[np.ndarray]:
-    for path, wanted in spans:
-        yield np.concatenate(list(format_of(path).read_blocks(path, space, wanted)))
 
 
 def _numbers(table: Table, name: str, default: float | None) -> list:
@@ -218,8 +116,3 @@ def _check_labels(
         for label in labels:
             if (other := spellings.setdefault(label.casefold(), label)) != label:
                 problems.add(f"{table.path} has both {other!r} and {label!r}. Use one spelling.")
-
-
-def _in_own_terms(message: str) -> str:
-    """The readers of scans name the options of a perspective study."""
-    return message.replace("`bold.", "`dataset.")

@@ -1,20 +1,78 @@
 """Regions of interest in one person's own space."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from pftools.encoding.stories import Subject
+from pftools.encoding.stories import Recording, RunReader, Subject
 from pftools.errors import InputError
+from pftools.inputs.locations import as_path
+from pftools.inputs.scans.atlases import Parcellation, with_atlas
 from pftools.inputs.scans.masks import read_mask
+from pftools.inputs.scans.options import Atlas
 from pftools.inputs.tables import read_table
 from pftools.spaces import VolumeSpace
+from pftools.store.stored import digest
 
 
 def reverse_axes(space: VolumeSpace) -> VolumeSpace:
     """The same voxels at the same places in the world, with (x, y, z) stored as (z, y, x)."""
     mask = np.ascontiguousarray(space.mask.T)
-    return VolumeSpace(mask, space.affine[:, [2, 1, 0, 3]], space.xform_code)
+    regions = None if space.regions is None else space.regions[reversed_order(space)]
+    return VolumeSpace(mask, space.affine[:, [2, 1, 0, 3]], space.xform_code, regions)
+
+
+def reversed_order(space: VolumeSpace) -> np.ndarray:
+    """Where each voxel of `reverse_axes(space)` lies in `space`."""
+    places = np.zeros(space.mask.shape, int)
+    places[space.mask] = np.arange(space.size)
+    return places.T[space.mask.T]
+
+
+def own_file(pattern: Path | None, subject: str) -> Path | None:
+    """With the person's name in place of `{subject}`."""
+    return pattern and as_path(str(pattern).replace("{subject}", subject))
+
+
+def in_atlas(subject: Subject, atlas: Atlas, notes: list[str]) -> Subject:
+    """With the voxels' regions named, or with the regions' means in place of the voxels."""
+    path = own_file(atlas.path, subject.name) or atlas.path
+    space, more = with_atlas(subject.space, path, own_file(atlas.labels, subject.name))
+    notes += more
+    if not atlas.parcels:
+        return replace(subject, space=space)
+    parcellation = Parcellation(space)
+    source = digest(space.to_dataset().to_dict())
+
+    def reduced(recording: Recording) -> Recording:
+        runs, repeats = recording.read_runs, recording.read_repeats
+        return replace(
+            recording,
+            read_runs=partial(_in_parcels, runs, parcellation),
+            read_repeats=repeats and partial(_in_parcels, repeats, parcellation),
+            settings=[recording.settings, source],
+        )
+
+    return replace(
+        subject,
+        space=parcellation.space,
+        train=list(map(reduced, subject.train)),
+        test=list(map(reduced, subject.test)),
+        axes_reversed=False,
+        steps=[*subject.steps, parcellation.describe(atlas.path)],
+    )
+
+
+def _in_parcels(read: RunReader, parcellation: Parcellation) -> Iterator[np.ndarray]:
+    for run in read():
+        kept = np.isfinite(run).any(axis=1)  # a censored volume must not cost every voxel
+        means = np.full((len(run), parcellation.space.size), np.nan)
+        with np.errstate(invalid="ignore"):
+            means[kept] = parcellation.reduce(run[kept].T).T
+        yield means
 
 
 def read_region(path: Path, subject: Subject) -> np.ndarray:

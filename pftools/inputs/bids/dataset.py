@@ -59,7 +59,7 @@ def find_participants(
     problems.raise_any()
     participants = [
         Participant(
-            run.subject, group, run.path, onset, _confounds(run, root), _sidecars(run, root)
+            run.subject, group, run.path, onset, confounds_of(run, root), sidecars_of(run, root)
         )
         for run, group, onset in zip(runs, respell(written, groups), onsets, strict=True)
     ]
@@ -84,12 +84,12 @@ def _onsets(runs: Sequence[Run], root: Path, event: str | None) -> list[float | 
     return onsets
 
 
-def _sidecars(run: Run, root: Path) -> tuple[Path, ...]:
+def sidecars_of(run: Run, root: Path) -> tuple[Path, ...]:
     folders = dict.fromkeys((run.pipeline, root))
     return tuple(file for at in folders for file in applicable_files(run.path, at, "bold.json"))
 
 
-def _confounds(run: Run, root: Path) -> Path | None:
+def confounds_of(run: Run, root: Path) -> Path | None:
     """The run's own pipeline's, or else fMRIPrep's, on which other pipelines build."""
     files = (
         file

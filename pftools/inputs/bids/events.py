@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from pftools.errors import InputError
 from pftools.inputs.bids.names import applicable_files
 from pftools.inputs.bids.runs import Run
 from pftools.inputs.participants import name_key
 from pftools.inputs.problems import listing
-from pftools.inputs.tables import Table, read_table
+from pftools.inputs.tables import MISSING, Table, read_table
 
 USUAL_EVENT = "story"
 
@@ -23,9 +25,26 @@ def events_of(run: Run, root: Path) -> Table | None:
 
 def story_onset(events: Table, event: str | None) -> float:
     """The first onset of this `trial_type`; by default, of `story` or of the only event."""
-    onsets, column = events.numbers(events.require("onset")), events.find("trial_type")
+    return float(_onsets(events)[_first_row(events, event)])
+
+
+def audio_of(events: Table, event: str | None) -> tuple[float, str]:
+    """When the story's recording starts, which may be with music, and its `stim_file` if any."""
+    row, column = _first_row(events, event), events.find("stim_file")
+    files = [] if column is None else events.text(column, gaps=True)
+    file = files[row] if files and files[row].casefold() not in MISSING else ""
+    rows = [at for at, each in enumerate(files) if each == file] if file and not event else [row]
+    return float(_onsets(events)[rows].min()), file
+
+
+def _onsets(events: Table) -> np.ndarray:
+    return events.numbers(events.require("onset"))
+
+
+def _first_row(events: Table, event: str | None) -> int:
+    onsets, column = _onsets(events), events.find("trial_type")
     if event is None and len(onsets) == 1:
-        return float(onsets[0])
+        return 0
     kinds = [] if column is None else events.text(column, gaps=True)
     rows = [
         row for row, kind in enumerate(kinds) if name_key(kind) == name_key(event or USUAL_EVENT)
@@ -36,4 +55,4 @@ def story_onset(events: Table, event: str | None) -> float:
             f"{listing(dict.fromkeys(kinds)) or 'none'}. Name the one that starts the story as "
             "`bold.bids.event`, or give everybody's `bold.onset` instead."
         )
-    return float(onsets[rows].min())
+    return rows[onsets[rows].argmin()]

@@ -17,8 +17,10 @@ from pftools.inputs.scans.hemispheres import both_hemispheres
 OWN_OPTIONS = ("derivative", "task", "space", "desc")
 # All subjects must agree in these. Others, such as `run`, need only be unique within a subject.
 SHARED_ENTITIES = (*OWN_OPTIONS, "res", "den", "seg", "extension")
+KIND_ENTITIES = tuple(name for name in SHARED_ENTITIES if name != "task")
 _IMAGES = (".nii", ".nii.gz", ".func.gii", ".dtseries.nii")
-_SUBJECT_SPACES = ("T1w", "T2w", "fsnative", "anat", "func")
+_SUBJECT_SPACES = ("T1w", "T2w", "fsnative", "anat")
+_RUN_SPACE = "func"
 
 
 @dataclass(frozen=True)
@@ -46,8 +48,12 @@ def functional_files(folder: Path) -> Iterator[tuple[Path, dict[str, str]]]:
                 yield path, entities
 
 
-def find_runs(root: Path, derivative: str | None = None) -> list[Run]:
-    """Every run that is in a space which subjects share, in `root` or in its derivatives."""
+def find_runs(root: Path, derivative: str | None = None, own_spaces: bool = False) -> list[Run]:
+    """Every run in `root` or its derivatives that is in a space which subjects share.
+
+    With `own_spaces`, those in a subject's own anatomy count too.
+    """
+    unusable = (_RUN_SPACE,) if own_spaces else (_RUN_SPACE, *_SUBJECT_SPACES)
     if not is_folder(root):
         raise InputError(f"{root} is not a folder. Name the dataset's top folder.")
     pipelines = [root, *matching(raw_root(root) / "derivatives")]
@@ -61,7 +67,7 @@ def find_runs(root: Path, derivative: str | None = None) -> list[Run]:
             if not _is_series(entities):
                 continue
             is_raw = pipeline == raw_root(root) and not entities.keys() & {"space", "desc"}
-            if is_raw or entities.get("space") in _SUBJECT_SPACES:
+            if is_raw or entities.get("space") in unusable:
                 has_raw = True
                 continue
             if entities.pop("hemi", None):
@@ -73,7 +79,7 @@ def find_runs(root: Path, derivative: str | None = None) -> list[Run]:
     if has_raw:
         raise InputError(
             f"{root} holds only raw images, or images in each subject's own space. Comparing "
-            "subjects takes motion correction and registration to one template, which pftools "
+            "runs takes motion correction and registration to one template, which pftools "
             "leaves to fMRIPrep. Run that into derivatives/fmriprep, or download the dataset's "
             "derivatives (for Narratives, derivatives/afni-smooth of the DataLad release)."
         )
@@ -92,7 +98,17 @@ def _is_series(entities: dict[str, str]) -> bool:
 
 
 def select_runs(runs: Sequence[Run], wanted: Mapping[str, str]) -> list[Run]:
-    """The runs with these entities, which must leave one kind of run."""
+    """The runs with these entities, which must leave one task and one kind of run."""
+    runs = narrow_runs(runs, wanted)
+    _refuse_mixture(runs, SHARED_ENTITIES, "the runs")
+    return runs
+
+
+def require_one_kind(runs: Sequence[Run]) -> None:
+    _refuse_mixture(runs, KIND_ENTITIES, "the runs")
+
+
+def narrow_runs(runs: Sequence[Run], wanted: Mapping[str, str]) -> list[Run]:
     for name, value in wanted.items():
         present = _values(runs, name)
         # A subject with a single run often has no `run` in its name.
@@ -101,7 +117,6 @@ def select_runs(runs: Sequence[Run], wanted: Mapping[str, str]) -> list[Run]:
         if not runs:
             hint = suggest(value, filter(None, present)) if any(present) else "Remove it."
             raise InputError(f"`{_option(name)}`: none of the runs has {value!r}. {hint}")
-    _refuse_mixture(runs, SHARED_ENTITIES, "the runs")
     return list(runs)
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import nibabel as nib
@@ -27,9 +28,12 @@ class Parcellation:
 
     source: Space
 
-    @property
+    @cached_property
     def space(self) -> ParcelSpace:
         return ParcelSpace(tuple(sorted(set(self.source.region_names.tolist()) - {""})))
+
+    def describe(self, atlas: Path) -> str:
+        return f"The signal was averaged in {self.space.size} parcels of {atlas.name}."
 
     def reduce(self, values: np.ndarray) -> np.ndarray:
         """From (voxel, time) to (region, time), leaving out voxels that have missing values."""
@@ -87,7 +91,7 @@ def _volume_numbers(space: VolumeSpace, path: Path) -> tuple[np.ndarray, list[st
     within = ((nearest >= 0) & (nearest < image.shape[:3])).all(axis=1)
     numbers = np.zeros(space.size, dtype=int)
     numbers[within] = values.reshape(image.shape[:3])[tuple(nearest[within].T)].round()
-    if image.shape[:3] == space.mask.shape and np.abs(exact - nearest).max() < 0.01:
+    if sorted(image.shape[:3]) == sorted(space.mask.shape) and np.abs(exact - nearest).max() < 0.01:
         return numbers, []
     return numbers, [
         f"{path.name} is on another grid, and is taken to be in the scans' space. Each voxel has "

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pftools.errors import InputError
 from pftools.inputs.participants import Participant
 from pftools.inputs.scans.formats import format_of
+from pftools.inputs.scans.masks import GREY_MATTER
 from pftools.inputs.scans.repetition_time import settle_tr
 from pftools.inputs.scans.scan import Scan
 from pftools.inputs.scans.survey import SpaceOptions, open_all
@@ -49,4 +50,5 @@ def survey_cohort(
         )
         for p, volumes in zip(participants, survey.volumes, strict=True)
     ]
-    return Cohort(survey.space, scans, survey.notes + tr_notes)
+    step = f"Voxels were kept where MNI152's grey-matter probability is {GREY_MATTER} or more."
+    return Cohort(survey.space, scans, survey.notes + tr_notes, [step] * options.grey_matter)

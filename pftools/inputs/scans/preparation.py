@@ -12,7 +12,7 @@ from pftools.inputs.scans.cohort import Cohort
 from pftools.inputs.scans.confounds import read_confounds
 from pftools.inputs.scans.scan import Preparation, Scan
 from pftools.inputs.tables import matches
-from pftools.spaces import ParcelSpace
+from pftools.spaces import GrayordinateSpace, ParcelSpace, Space, SurfaceSpace
 
 _SMOOTHED = re.compile(r"(?<!no)(?<!un)(?<!non)smooth|(?<![a-z])(sm|fwhm|blur)-?[1-9]", re.I)
 
@@ -26,12 +26,14 @@ def prepare_cohort(cohort: Cohort, wanted: Preparation) -> Cohort:
     elif wanted.smoothing and smoothed:
         problems.add(
             f"the scans of {listing(smoothed, 5)} are named as smoothed, and the others not. "
-            "Give every subject the same kind of scan.",
+            "Use one kind of scan.",
             "smoothing",
         )
     if wanted.smoothing:
         if isinstance(cohort.space, ParcelSpace):
             problems.add("the scans' columns have no neighbours. Remove it.", "smoothing")
+        elif lacks_mesh(cohort.space):
+            problems.add("follows the mesh. Name the left surface as `bold.mesh`.", "smoothing")
         steps.append(f"Each scan was smoothed with a Gaussian of {wanted.smoothing:g} mm FWHM.")
     scans = [replace(scan, preparation=wanted) for scan in cohort.scans]
     if wanted.cleans:
@@ -44,6 +46,12 @@ def prepare_cohort(cohort: Cohort, wanted: Preparation) -> Cohort:
         )
     problems.raise_any()
     return replace(cohort, scans=scans, notes=cohort.notes + notes, steps=cohort.steps + steps)
+
+
+def lacks_mesh(space: Space) -> bool:
+    if isinstance(space, GrayordinateSpace):
+        return space.mesh is None and any(space.cortex_vertices)
+    return isinstance(space, SurfaceSpace) and space.mesh is None
 
 
 def is_smoothed(path: Path) -> bool:
@@ -60,7 +68,7 @@ def _cleaning_step(scans: list[Scan], wanted: Preparation) -> str:
     if wanted.confounds and (lacking := [scan.subject for scan in scans if not scan.confounds]):
         raise InputError(
             f"there is no table of confounds for {listing(lacking, 5)}. Fetch fMRIPrep's "
-            "desc-confounds files, or give the participants table a `confounds` column. If the "
+            "desc-confounds files, or name them in a column `confounds` beside the scans. If the "
             "scans are already cleaned, remove `bold.confounds`."
         )
     for scan in scans:

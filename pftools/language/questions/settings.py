@@ -5,8 +5,9 @@ from contextlib import suppress
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, JsonValue
 
+from pftools.inputs.options import Name, Options, Seed
 from pftools.language.settings import TrainingSettings
 
 SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -47,36 +48,29 @@ def _typed(value: Any) -> Any:
 Prompt = Annotated[str, Field(max_length=10_000), AfterValidator(_has_both_fields)]
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+class EndpointSettings(Options):
+    """A server that speaks OpenAI's chat API."""
 
-
-class EndpointSettings(_Section):
-    """A server that speaks OpenAI's chat API. A bare address stands for `{url: ...}`."""
+    model_config = ConfigDict(str_strip_whitespace=False)  # a `stop` may be a line break
+    main_option = "url"
 
     url: Annotated[str, Field(max_length=2000), AfterValidator(_plain_url)]
     concurrency: int = Field(8, ge=1, le=512)
     retries: int = Field(6, ge=0, le=100)
     timeout: float = Field(60, gt=0, le=3600)
-    parameters: Annotated[dict[str, JsonValue], AfterValidator(_typed)] = {
-        "temperature": 0,
-        "max_tokens": 8,
-    }
-
-    @model_validator(mode="before")
-    @classmethod
-    def _expand_bare_url(cls, value: Any) -> Any:
-        return {"url": value} if isinstance(value, str) else value
+    parameters: Annotated[dict[str, JsonValue], AfterValidator(_typed)] = Field(
+        {"temperature": 0, "max_tokens": 8}
+    )
 
 
-class DistillationSettings(_Section):
+class DistillationSettings(Options):
     spans: int = Field(2000, ge=40, le=10_000_000)
-    student: str = Field(SENTENCE_ENCODER, min_length=1, max_length=500)
+    student: Name = SENTENCE_ENCODER
     trained_layers: int = Field(2, ge=1)
     learning_rate: float = Field(5e-5, gt=0)
     batch_size: int = Field(16, ge=1)
     max_epochs: int = Field(8, ge=1, le=1000)
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: Seed = 0
 
     def training(self, questions: int) -> TrainingSettings:
         """A span is one window, so there is nothing for attention to pool."""

@@ -30,6 +30,7 @@ def _decoders(attrs: Mapping[Any, Any]) -> Iterator[str]:
         yield "The data are synthetic."
     yield "Text was decoded by the method of Tang et al., 2023."
     for subject, own in attrs["decoders"].items():
+        yield from _preparation(subject, **own["preparation"])
         if own["reference"]:
             yield (
                 f"{subject} was read by the decoder of {own['reference']}, through a ridge "
@@ -49,6 +50,16 @@ def _decoders(attrs: Mapping[Any, Any]) -> Iterator[str]:
         "The noise covariance was that of left-out stories' residuals, shrunk by two thirds "
         "towards the identity. Word times came from a ridge model of the word rate."
     )
+
+
+def _preparation(
+    subject: str, smoothing: float, high_pass: float, confounds: Sequence[str]
+) -> Iterator[str]:
+    if smoothing:
+        yield f"The unsmoothed scans of {subject} were smoothed by {smoothing:g} mm FWHM."
+    removed = [f"drifts slower than {high_pass:g} Hz"] * bool(high_pass)
+    if removed := removed + [f"the confounds {listing(confounds, 40)}"] * bool(confounds):
+        yield f"Regression removed from each run of {subject} a trend; {'; '.join(removed)}."
 
 
 def _search(search: Mapping[str, Any]) -> Iterator[str]:

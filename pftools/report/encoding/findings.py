@@ -42,7 +42,7 @@ def _statements(subject: SubjectResults) -> Iterator[str]:
 
 def _cautions(subject: SubjectResults) -> Iterator[str]:
     node = subject.node
-    if missing := int((~subject.regions[EVERYWHERE]).sum()):
+    if missing := subject.space.size - len(subject.regions[EVERYWHERE]):
         yield f"too many missing or flat values kept {count(missing, subject.unit)} from analysis."
     if not subject.scores[["significant", "significant_fwer"]].any(axis=None):
         yield "no model predicts anything. Check that words and responses are on one clock."

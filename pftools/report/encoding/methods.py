@@ -11,9 +11,11 @@ from pftools.report.wording import listing
 
 
 def methods_section(attrs: Mapping[Any, Any], subjects: Sequence[SubjectResults]) -> Section:
+    steps = dict.fromkeys(step for one in subjects for step in one.node.attrs["preparation"])
     return Section(
         METHODS,
         blocks=[
+            *([Block("Preparation", text=" ".join(steps))] if steps else []),
             Block("Features", text=" ".join(_features(attrs))),
             Block("Models", text=" ".join(_models(attrs, subjects))),
             Block("Tests", text=" ".join(_tests(attrs, subjects))),

@@ -3,16 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from pftools.encoding.datasets.regions import reverse_axes
+from pftools.encoding.datasets.regions import reverse_axes, reversed_order
 from pftools.report.reading import labels
 from pftools.spaces import ParcelSpace, Space, VolumeSpace, restore_space
 
 EVERYWHERE = "all voxels"
+SHOWN_PARCELS = 10
+_MOST_PARCELS = 2000  # a wider table holds voxels, which are no regions
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,12 +32,30 @@ class SubjectResults:
     def names(self, dimension: str) -> list[str]:
         return labels(self.node[dimension]) if dimension in self.node.coords else []
 
+    @property
+    def has_places(self) -> bool:
+        space = self.space
+        is_matrix = isinstance(space, ParcelSpace) and space.file_format == "hdf5"
+        return not is_matrix and not (isinstance(space, ParcelSpace) and space.size > _MOST_PARCELS)
+
     @cached_property
     def regions(self) -> dict[str, np.ndarray]:
-        """The analysed voxels of the whole space, and of each region."""
-        analysed = self.node["r"].notnull().any("features").values
-        own = {roi: self.node["in_roi"].sel(roi=roi).values for roi in self.names("roi")}
-        return {name: flags & analysed for name, flags in ({EVERYWHERE: analysed} | own).items()}
+        """The numbers of the analysed voxels: of all, of the user's regions, and of an atlas's."""
+        analysed = np.flatnonzero(self.node["r"].notnull().any("features").values)
+        regions = {EVERYWHERE: analysed}
+        for roi in self.names("roi"):
+            regions[roi] = analysed[self.node["in_roi"].sel(roi=roi).values[analysed]]
+        if self.has_places:
+            named = pd.Series(analysed).groupby(self.space.region_names[analysed].astype(object))
+            regions |= {name: own.values for name, own in named if name and name not in regions}
+        return regions
+
+    @cached_property
+    def shown_regions(self) -> list[str]:
+        """An atlas has too many for a page, so only those that some model predicts best."""
+        own = [EVERYWHERE, *self.names("roi")]
+        best = self.scores.groupby("region")["mean_r"].max().drop(own)
+        return [*own, *best.nlargest(SHOWN_PARCELS).index]
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -43,9 +64,9 @@ class SubjectResults:
         for name, region, maps in self._by_region("features"):
             means = ("r", "r2", "r_normalised", "cv_r2")
             rows.append(
-                {"features": name, "region": region, "voxels": maps.sizes["voxel"]}
+                {"features": name, "region": region, "voxels": len(maps["r"])}
                 | {f"mean_{key}": _mean(maps[key]) for key in means if key in maps}
-                | {"max_r": pd.Series(maps["r"].values).max()}
+                | {"max_r": np.fmax.reduce(maps["r"], initial=np.nan)}
                 | {"significant": int((maps["q"] < self.alpha).sum())}
                 | {"significant_fwer": int((maps["p_fwer"] < self.alpha).sum())}
             )
@@ -55,13 +76,16 @@ class SubjectResults:
     def comparisons(self) -> pd.DataFrame:
         rows = []
         for name, region, maps in self._by_region("comparison"):
-            passed = maps["difference"].values[maps["difference_q"].values < self.alpha]
+            passed = maps["difference"][maps["difference_q"] < self.alpha]
+            p = np.nan
+            if region == EVERYWHERE:
+                p = self.node["mean_difference_p"].sel(comparison=name).item()
             rows.append(
                 {
                     "comparison": name,
                     "region": region,
                     "mean_difference": _mean(maps["difference"]),
-                    "p": maps["mean_difference_p"].item() if region == EVERYWHERE else np.nan,
+                    "p": p,
                     "first_better": int((passed > 0).sum()),
                     "second_better": int((passed < 0).sum()),
                 }
@@ -83,10 +107,13 @@ class SubjectResults:
         table = table.dropna().reset_index().rename(columns={"layer_cv_r2": "mean_cv_r2"})
         return table.assign(chosen=table.pop("chosen_layer") == table["layer"])
 
-    def _by_region(self, dimension: str) -> Iterator[tuple[str, str, xr.Dataset]]:
+    def _by_region(self, dimension: str) -> Iterator[tuple[str, str, dict[Any, np.ndarray]]]:
+        maps = {
+            key: each.values for key, each in self.node.items() if each.dims == (dimension, "voxel")
+        }
         for at, name in enumerate(self.names(dimension)):
-            for region, flags in self.regions.items():
-                yield name, region, self.node.isel({dimension: at, "voxel": flags})
+            for region, voxels in self.regions.items():
+                yield name, region, {key: values[at, voxels] for key, values in maps.items()}
 
 
 def read_subjects(results: xr.DataTree) -> list[SubjectResults]:
@@ -95,13 +122,11 @@ def read_subjects(results: xr.DataTree) -> list[SubjectResults]:
     for name, child in sorted(results["encoding"].children.items()):
         node, space = child.to_dataset(), restore_space(results[f"space/{name}"].to_dataset())
         if node.attrs["axes_reversed"] and isinstance(space, VolumeSpace):
-            places = np.zeros(space.mask.shape, int)
-            places[space.mask] = np.arange(space.size)
-            space = reverse_axes(space)
-            node = node.isel(voxel=places.T[space.mask])
+            node, space = node.isel(voxel=reversed_order(space)), reverse_axes(space)
         subjects.append(SubjectResults(name, node, space, alpha))
     return subjects
 
 
-def _mean(values: xr.DataArray) -> float:
-    return float(pd.Series(values.values, dtype=float).mean())
+def _mean(values: np.ndarray) -> float:
+    present = values[~np.isnan(values)]
+    return float(present.mean(dtype=float)) if len(present) else np.nan

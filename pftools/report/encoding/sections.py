@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+import pandas as pd
 import xarray as xr
 
 from pftools.report.brains import Layer, brain_pictures
 from pftools.report.encoding import charts
 from pftools.report.encoding.exports import encoding_tables, write_maps
 from pftools.report.encoding.methods import methods_section
-from pftools.report.encoding.reading import SubjectResults, read_subjects
+from pftools.report.encoding.reading import SHOWN_PARCELS, SubjectResults, read_subjects
 from pftools.report.page import Block, Columns, Contents, Picture, Section, picture, table_of
 from pftools.report.plots.brains import colour_limits
 from pftools.report.plots.charts import plot_null
@@ -84,6 +85,10 @@ def _layers(
     ]
 
 
+def _shown(subject: SubjectResults, table: pd.DataFrame) -> pd.DataFrame:
+    return table[table["region"].isin(subject.shown_regions)]
+
+
 def _nulls(subject: SubjectResults) -> list[Picture]:
     pictures = []
     for name in subject.names("features")[:_MOST_MAPS] if "tested_max" in subject.node else []:
@@ -106,7 +111,9 @@ def _scores(subject: SubjectResults, layers: Sequence[Layer]) -> Iterator[Block]
         pictures.append(picture(figure, caption, f"{subject.name} layers"))
     pictures += _nulls(subject)
     caption = f"Predicted: {subject.unit}s with q < {subject.alpha:g}."
-    table = table_of(subject.scores, _SCORES, 2, caption)
+    if len(subject.shown_regions) < len(subject.regions):
+        caption += f" Of the named regions, the best {SHOWN_PARCELS}; tables/scores.tsv has all."
+    table = table_of(_shown(subject, subject.scores), _SCORES, 2, caption)
     yield Block("Scores", pictures=pictures, table=table)
 
     maps = [one for layer in layers for one in brain_pictures(subject.space, layer)]
@@ -124,12 +131,12 @@ def _comparisons(subject: SubjectResults, layers: Sequence[Layer]) -> Iterator[B
         pictures.append(picture(charts.plot_pair(r, layer.shown), caption, layer.name))
     pictures += [one for layer in layers for one in brain_pictures(subject.space, layer, rank=0)]
     caption = f"Better: {subject.unit}s with q < {subject.alpha:g}. All tests are two-sided."
-    table = table_of(subject.comparisons, _COMPARISONS, 2, caption)
+    table = table_of(_shown(subject, subject.comparisons), _COMPARISONS, 2, caption)
     yield Block("Comparisons", pictures=pictures, table=table)
 
 
 def _variance(subject: SubjectResults) -> Iterator[Block]:
     if not subject.variance.empty:
         caption = "Differences of test R². They describe, are no test, and can fall below zero."
-        table = table_of(subject.variance, _VARIANCE, 2, caption)
+        table = table_of(_shown(subject, subject.variance), _VARIANCE, 2, caption)
         yield Block("Variance partitioning", table=table)

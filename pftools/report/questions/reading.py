@@ -10,7 +10,6 @@ import xarray as xr
 
 from pftools.report.encoding.reading import EVERYWHERE, SubjectResults, read_subjects
 from pftools.report.reading import labels
-from pftools.spaces import ParcelSpace
 
 _COLUMNS = ("mean_yes", "asked", "missing", "held_out", "agreement", "kappa", "agreement_r")
 
@@ -26,23 +25,15 @@ class Person:
         weights = self.node["weights"]
         return dict(zip(labels(weights["kept_question"]), weights.values, strict=True))
 
-    @property
-    def has_places(self) -> bool:
-        space = self.subject.space
-        return not (isinstance(space, ParcelSpace) and space.file_format == "hdf5")
-
     @cached_property
     def regions(self) -> pd.DataFrame:
         """(region, question): the mean weight of each region's predicted voxels."""
-        weights = pd.DataFrame(self.maps)[self.predicted]
+        weights = pd.DataFrame(self.maps)
         means = {
-            name: weights[flags[self.predicted]].mean()
-            for name, flags in self.subject.regions.items()
-            if name != EVERYWHERE and (flags & self.predicted).any()
+            name: weights.iloc[voxels[self.predicted[voxels]]].mean()
+            for name, voxels in self.subject.regions.items()
+            if name != EVERYWHERE and self.predicted[voxels].any()
         }
-        if self.has_places:
-            named = weights.groupby(self.subject.space.region_names[self.predicted].astype(object))
-            means = {name: own for name, own in named.mean().iterrows() if name} | means
         return pd.DataFrame.from_dict(means, orient="index", columns=list(self.maps))
 
 

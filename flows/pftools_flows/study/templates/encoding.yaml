@@ -12,8 +12,11 @@ dataset:
   # exclude: [legacy]                # or on all but these
   # regions: {UTS03: {auditory: rois/UTS03_ac.nii.gz}}
 
+# In a BIDS dataset each task is a story. `pftools init encoding --from FOLDER` fills this in.
+# dataset: {layout: bids, root: ds, words: "ds/stimuli/{story}.TextGrid", test_stories: [last]}
+
 # Any other data goes in a table with a row per person and hearing of a story. Its columns are
-# subject, story, responses, words, and optionally audio, mask, mesh, tr and onset.
+# subject, story, responses, words, and optionally audio, confounds, mask, mesh, tr and onset.
 # dataset: {layout: manifest, path: manifest.tsv, test_stories: [last], onset: 0}
 
 # Each space gets a model. Of several layers, the training stories choose one.

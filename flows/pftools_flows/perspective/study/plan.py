@@ -7,7 +7,7 @@ import pandas as pd
 
 from pftools.inputs.scans import Scan
 from pftools.spaces import Space
-from pftools_flows.study.model import PerspectiveStudy
+from pftools_flows.perspective.study.model import PerspectiveStudy
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,6 @@ from pftools import __version__
 from pftools.errors import InputError
 from pftools.inputs.audio import Envelope, audio_envelope, word_envelope
 from pftools.inputs.bids.dataset import Query, find_participants
-from pftools.inputs.bids.runs import OWN_OPTIONS
 from pftools.inputs.copies import copies_folder
 from pftools.inputs.exclusions import Exclusions
 from pftools.inputs.files import version_of
@@ -21,14 +20,12 @@ from pftools.inputs.participants import Participant, read_participants
 from pftools.inputs.problems import Problems
 from pftools.inputs.scans.atlases import Parcellation, with_atlas
 from pftools.inputs.scans.cohort import Cohort, survey_cohort
-from pftools.inputs.scans.masks import GREY_MATTER
-from pftools.inputs.scans.preparation import prepare_cohort
-from pftools.inputs.scans.scan import Preparation
+from pftools.inputs.scans.options import Atlas
+from pftools.inputs.scans.preparation import lacks_mesh, prepare_cohort
 from pftools.inputs.scans.survey import SpaceOptions
-from pftools.spaces import GrayordinateSpace, SurfaceSpace
 from pftools.store.stages import Cache
-from pftools_flows.study.bold import Atlas, Bold
-from pftools_flows.study.model import AudioFile
+from pftools_flows.perspective.study.bold import Bold
+from pftools_flows.perspective.study.model import AudioFile
 
 USUAL_LAG = 4.5
 
@@ -37,8 +34,7 @@ def list_participants(bold: Bold, groups: Iterable[str]) -> tuple[list[Participa
     """Those who are not excluded, and any notes."""
     exclusions = Exclusions(bold.exclude)
     if bids := bold.bids:
-        entities = bids.model_dump(include=set(OWN_OPTIONS), exclude_none=True) | bids.entities
-        query = Query(bids.root, entities, bids.group, bids.event, own_onsets=not bold.has_onset)
+        query = Query(bids.root, bids.wanted, bids.group, bids.event, own_onsets=not bold.has_onset)
         return find_participants(query, exclusions, groups)
     assert bold.participants is not None
     listed = read_participants(bold.participants, groups)
@@ -55,23 +51,15 @@ def read_cohort(bold: Bold, participants: list[Participant], problems: Problems)
         cohort = survey_cohort(participants, options, bold.tr, bold.onset, lag)
     if cohort is None:
         return None
-    if bold.grey_matter:
-        step = f"Voxels were kept where MNI152's grey-matter probability is {GREY_MATTER} or more."
-        cohort = replace(cohort, steps=[step])
     with problems.catching("bold"):
-        wanted = Preparation(bold.smoothing, bold.high_pass, tuple(bold.confounds or ()))
-        cohort = prepare_cohort(cohort, wanted)
-    space, has_clusters = cohort.space, not (bold.atlas and bold.atlas.parcels)
-    if isinstance(space, SurfaceSpace | GrayordinateSpace) and space.mesh is None:
-        has_cortex = isinstance(space, SurfaceSpace) or any(space.cortex_vertices)
-        if has_cortex and (has_clusters or bold.smoothing):
-            problems.add(
-                "is missing, and clusters and smoothing follow the mesh. Name the left pial or "
-                "midthickness surface of the scans' template, such as FreeSurfer's "
-                "fsaverage6/surf/lh.pial or TemplateFlow's tpl-fsLR_den-32k_hemi-L_midthickness"
-                ".surf.gii.",
-                "bold.mesh",
-            )
+        cohort = prepare_cohort(cohort, bold.preparation)
+    if lacks_mesh(cohort.space) and not (bold.atlas and bold.atlas.parcels):
+        problems.add(
+            "is missing, and clusters follow the mesh. Name the left pial or midthickness surface "
+            "of the scans' template, such as FreeSurfer's fsaverage6/surf/lh.pial or "
+            "TemplateFlow's tpl-fsLR_den-32k_hemi-L_midthickness.surf.gii.",
+            "bold.mesh",
+        )
     if bold.atlas:
         with problems.catching("bold.atlas"):
             cohort = _with_atlas(cohort, bold.atlas)
@@ -84,7 +72,7 @@ def _with_atlas(cohort: Cohort, atlas: Atlas) -> Cohort:
     if not atlas.parcels:
         return cohort
     parcellation = Parcellation(space)
-    step = f"The signal was averaged in {parcellation.space.size} parcels of {atlas.path.name}."
+    step = parcellation.describe(atlas.path)
     scans = [replace(scan, parcellation=parcellation) for scan in cohort.scans]
     return replace(cohort, space=parcellation.space, scans=scans, steps=[*cohort.steps, step])
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from pftools.spaces import VolumeSpace
-from pftools_flows.study.plan import Plan
+from pftools_flows.perspective.study.plan import Plan
 
 _SELECTED_SHARE = 0.2  # as in the paper
 _START_SECONDS = 45

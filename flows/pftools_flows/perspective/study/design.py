@@ -15,9 +15,9 @@ from pftools.inputs.locations import (
 from pftools.inputs.participants import Participant, name_key
 from pftools.inputs.problems import Problems, listing, suggest
 from pftools.inputs.ratings import MIN_RATED_SEGMENTS
-from pftools.store.output import check_output, check_writable
-from pftools_flows.study.model import PerspectiveStudy
-from pftools_flows.study.variants import BASE_MODEL
+from pftools_flows.perspective.study.model import PerspectiveStudy
+from pftools_flows.perspective.study.variants import BASE_MODEL
+from pftools_flows.study.checking import check_destinations
 
 MIN_SELECTION_VOLUMES = 20
 
@@ -27,12 +27,6 @@ def check_settings(study: PerspectiveStudy, problems: Problems) -> None:
     _check_models(study, problems)
     _check_controls(study, problems)
     statistics = study.statistics
-    if 1 / (1 + statistics.permutations) >= statistics.alpha:
-        problems.add(
-            f"with {statistics.permutations}, no p can fall below alpha ({statistics.alpha:g}). "
-            f"Use at least {math.floor(1 / statistics.alpha)}.",
-            "statistics.permutations",
-        )
     most = max(statistics.permutations, statistics.max_selection_permutations)
     if 1 / (1 + most) >= statistics.selection_q:
         problems.add(
@@ -40,16 +34,12 @@ def check_settings(study: PerspectiveStudy, problems: Problems) -> None:
             f"Use at least {math.floor(1 / statistics.selection_q)}.",
             "statistics.max_selection_permutations",
         )
-    with problems.catching("output"):
-        check_output(study.output)
+    check_destinations(study, problems)
     for model in [study.models.base, *study.models.ready_made.values()]:
         if is_folder(as_path(model)) and lies_within(as_path(model), study.output / "models"):
             problems.add(
                 f"{model} lies where this run writes its own. Copy it elsewhere.", "models"
             )
-    if not lies_within(study.cache, study.output):
-        with problems.catching("cache"):
-            check_writable(study.cache)
 
 
 def _check_model_name(study: PerspectiveStudy, model: str, field: str, problems: Problems) -> None:

@@ -4,12 +4,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
-from pftools.inputs.options import Options
-from pftools_flows.study.bold import Bold
-from pftools_flows.study.fields import ClockTime, FileSection, Study, Text, Texts
-from pftools_flows.study.variants import Models
-
-MAX_PERMUTATIONS = 1_000_000
+from pftools.inference.settings import MAX_PERMUTATIONS, PermutationSettings
+from pftools.inputs.options import ClockTime, FileSection, Name, Names, Options
+from pftools_flows.perspective.study.bold import Bold
+from pftools_flows.perspective.study.variants import Models
+from pftools_flows.study.fields import Study
 
 HeaderRows = Annotated[int, Field(ge=1, le=2)]
 
@@ -24,9 +23,9 @@ class TimedFile(FileSection):
 
 
 class SegmentColumns(Options):
-    onset: Text | None = None
-    offset: Text | None = None
-    text: Text | None = None
+    onset: Name | None = None
+    offset: Name | None = None
+    text: Name | None = None
 
 
 class SegmentsFile(TimedFile):
@@ -43,12 +42,12 @@ class Cutting(Options):
 
 
 class WordsFile(TimedFile):
-    tier: Text | None = None
+    tier: Name | None = None
     cut: Cutting = Cutting()
 
 
 class RatingsFile(FileSection):
-    raters: dict[Text, Texts] | None = Field(None, min_length=1)
+    raters: dict[Name, Names] | None = Field(None, min_length=1)
     header_rows: HeaderRows = 1
 
     @field_validator("raters", mode="before")
@@ -64,10 +63,7 @@ class Story(Options):
     ratings: RatingsFile | None = None
 
 
-class Statistics(Options):
-    permutations: int = Field(1000, ge=1, le=MAX_PERMUTATIONS)
-    seed: int = Field(0, ge=0, lt=2**32)
-    alpha: float = Field(0.05, gt=0, le=0.5)
+class Statistics(PermutationSettings):
     selection_q: float = Field(0.01, gt=0, le=1)
     selection_skip: float = Field(40.0, ge=0, le=3600)
     max_selection_permutations: int = Field(100_000, ge=1, le=MAX_PERMUTATIONS)
@@ -80,8 +76,8 @@ class PerspectiveStudy(Study):
     bold: Bold
     story: Story
     models: Models = Field(default_factory=Models)
-    groups: dict[Text, Text] = Field(default_factory=dict, max_length=20)
-    controls: list[Annotated[list[Text], Field(max_length=20)]] = Field(
+    groups: dict[Name, Name] = Field(default_factory=dict, max_length=20)
+    controls: list[Annotated[list[Name], Field(max_length=20)]] = Field(
         default_factory=list, max_length=100
     )
     statistics: Statistics = Statistics()

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from pftools.compute.tasks import local_cores
 from pftools.inputs.problems import listing
 from pftools.spaces import GrayordinateSpace, ParcelSpace, SurfaceSpace, VolumeSpace
-from pftools_flows.study.costs import estimate_costs
-from pftools_flows.study.plan import Plan
+from pftools_flows.perspective.study.costs import estimate_costs
+from pftools_flows.perspective.study.plan import Plan
+from pftools_flows.study.checking import description
 
 
 def describe_plan(plan: Plan) -> str:
@@ -22,11 +23,7 @@ def describe_plan(plan: Plan) -> str:
         "Expect, roughly": _costs(plan),
         "Notes": iter(plan.notes),
     }
-    lines = [f"{study.name}: a {'synthetic ' if study.synthetic else ''}{study.kind} study"]
-    for heading, section in sections.items():
-        if body := [f"  {line}" for line in section]:
-            lines += ["", heading, *body]
-    return "\n".join([*lines, "", f"Results would go to {study.output}"])
+    return description(study, sections)
 
 
 def _listeners(plan: Plan) -> Iterator[str]:

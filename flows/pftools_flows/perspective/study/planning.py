@@ -7,12 +7,21 @@ from pftools.inputs.corpora import CorpusReader
 from pftools.inputs.problems import Problems
 from pftools.inputs.ratings import read_ratings
 from pftools.inputs.scans.timing import align_scans
-from pftools_flows.study.design import assign_models, check_lengths, check_settings, design_notes
-from pftools_flows.study.listeners import list_participants, read_cohort, with_estimated_lag
-from pftools_flows.study.model import PerspectiveStudy, RatingsFile
-from pftools_flows.study.plan import Plan
-from pftools_flows.study.story import read_story, read_timed_words
-from pftools_flows.study.variants import read_tasks
+from pftools_flows.perspective.study.design import (
+    assign_models,
+    check_lengths,
+    check_settings,
+    design_notes,
+)
+from pftools_flows.perspective.study.listeners import (
+    list_participants,
+    read_cohort,
+    with_estimated_lag,
+)
+from pftools_flows.perspective.study.model import PerspectiveStudy, RatingsFile
+from pftools_flows.perspective.study.plan import Plan
+from pftools_flows.perspective.study.story import read_story, read_timed_words
+from pftools_flows.perspective.study.variants import read_tasks
 
 
 def plan_study(study: PerspectiveStudy) -> Plan:

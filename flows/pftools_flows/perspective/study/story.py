@@ -6,7 +6,7 @@ from pftools.inputs.problems import Problems, listing
 from pftools.inputs.segments import fill_text, on_story_clock, read_segments
 from pftools.inputs.words import read_words
 from pftools.inputs.words.segmenting import cut_at_pauses, cut_at_sentences, cut_by_duration
-from pftools_flows.study.model import Cutting, Story
+from pftools_flows.perspective.study.model import Cutting, Story
 
 
 def read_timed_words(story: Story, problems: Problems) -> pd.DataFrame | None:

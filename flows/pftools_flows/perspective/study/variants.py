@@ -8,16 +8,15 @@ import pandas as pd
 from pydantic import AfterValidator, Field, model_validator
 
 from pftools.inputs.corpora import CorpusReader
-from pftools.inputs.fields import model_beside_study
 from pftools.inputs.locations import (
     is_url,
 )
-from pftools.inputs.options import Options
+from pftools.inputs.options import ModelName, Names, Options
 from pftools.inputs.problems import Problems
 from pftools.language.hub import check_model, model_config, model_folder
 from pftools.language.settings import SearchSettings, TrainingSettings
 from pftools.language.splits import make_tasks
-from pftools_flows.study.fields import FolderName, StudyPaths, Text, Texts
+from pftools_flows.study.fields import FolderName, StudyPaths
 
 BASE_MODEL = "base"
 
@@ -28,14 +27,13 @@ def _unreserved(name: str) -> str:
     return name
 
 
-ModelName = Annotated[Text, AfterValidator(model_beside_study)]
 Components = Annotated[int, Field(ge=2, le=1024)]
 
 
 class Variant(Options):
     corpus: StudyPaths = Field(default_factory=list)
-    positive: Texts = Field(default_factory=list)
-    negative: Texts = Field(default_factory=list)
+    positive: Names = Field(default_factory=list)
+    negative: Names = Field(default_factory=list)
     max_per_label: int | None = Field(None, ge=1)
     model: ModelName | None = None
 

@@ -1,0 +1,1 @@
+"""A perspective study's file: its options, its checks against the inputs, and its plan."""

@@ -1,0 +1,120 @@
+"""A BIDS dataset with preprocessed runs, in which each task is a story."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from pftools.encoding.datasets.runs import in_dataset_terms, naming_dataset_options
+from pftools.encoding.datasets.scanned import Hearing, ScannedDataset
+from pftools.errors import InputError
+from pftools.inputs.bids.dataset import confounds_of, sidecars_of
+from pftools.inputs.bids.events import audio_of, events_of
+from pftools.inputs.bids.runs import Run, find_runs, narrow_runs, raw_root, require_one_kind
+from pftools.inputs.exclusions import Exclusions
+from pftools.inputs.fields import UserPath
+from pftools.inputs.locations import as_path
+from pftools.inputs.options import ClockTime, Name
+from pftools.inputs.problems import Problems, listing
+from pftools.inputs.scans.options import BidsOptions, Excluded
+
+_STORY = "{story}"
+
+
+def _one_per_story(pattern: Path) -> Path:
+    if _STORY not in str(pattern):
+        raise ValueError(f"names one file for all stories. Write {_STORY} where the name goes")
+    return pattern
+
+
+PerStory = Annotated[UserPath, AfterValidator(_one_per_story)]
+
+
+class Bids(BidsOptions, ScannedDataset):
+    layout: Literal["bids"] = "bids"
+    words: PerStory
+    """Each story's timed words, on the audio's clock, as in `"stimuli/{story}.TextGrid"`"""
+    audio: PerStory | None = None
+    """Each story's WAV file, likewise; by default the `stim_file` of `events.tsv`"""
+    event: Name | None = None
+    """The `trial_type` at which the audio starts; by default, the first event that plays the
+    story's `stim_file`"""
+    onset: ClockTime | None = None
+    """How far into every scan the audio starts, in place of `events.tsv`"""
+    runs: Literal["repeats", "stories"] | None = None
+    """What several runs of one task are. Required unless they all play one `stim_file`."""
+    exclude_runs: Excluded = Field(default_factory=list)
+    """Subjects, runs, or files that list them"""
+
+    def list_stories(self) -> dict[str, list[str]]:
+        return {subject: sorted(own) for subject, own in self._found[0].items()}
+
+    def hearings(self, subject: str, stories: Sequence[str], notes: list[str]) -> list[Hearing]:
+        (runs, excluded), problems, hearings = self._found, Problems(), []
+        notes += map(in_dataset_terms, excluded)
+        require_one_kind([run for story in stories for run in runs[subject][story]])
+        for story in stories:
+            with problems.catching():
+                self._require_repeats(runs[subject][story])
+                hearings += [self._hearing(story, run) for run in runs[subject][story]]
+        problems.raise_any()
+        return hearings
+
+    def story_files(self, story: str) -> tuple[Path, Path | None]:
+        words = as_path(str(self.words).replace(_STORY, story))
+        if self.audio:
+            return words, as_path(str(self.audio).replace(_STORY, story))
+        run = next(own[story][0] for own in self._found[0].values() if story in own)
+        stimulus = self._played(run)[1]
+        return words, self._raw / "stimuli" / stimulus if stimulus else None
+
+    @property
+    def _raw(self) -> Path:
+        return raw_root(self.root)
+
+    @cached_property
+    def _found(self) -> tuple[dict[str, dict[str, list[Run]]], list[str]]:
+        """The runs by subject and story, and the notes on exclusions."""
+        with naming_dataset_options():
+            runs = narrow_runs(find_runs(self.root, self.derivative, own_spaces=True), self.wanted)
+            kept, notes = Exclusions(self.exclude_runs).apply([(r.subject, r.path) for r in runs])
+        found: dict[str, dict[str, list[Run]]] = defaultdict(dict)
+        for run in (runs[at] for at in kept):
+            story, number = run.entities["task"], run.entities.get("run")
+            if self.runs == "stories" and number:
+                story += f"_run-{number}"
+            found[run.subject].setdefault(story, []).append(run)
+        return dict(found), notes
+
+    def _played(self, run: Run) -> tuple[float | None, str]:
+        """When the audio starts, and its file's name; as far as the events tell."""
+        events = events_of(run, self._raw) if self.onset is None else None
+        with naming_dataset_options():
+            return audio_of(events, self.event) if events else (self.onset, "")
+
+    def _hearing(self, story: str, run: Run) -> Hearing:
+        if (onset := self._played(run)[0]) is None:
+            raise InputError(
+                f"{run.path.name} has no events.tsv, so the audio's start is unknown. Add it, or "
+                "give `dataset.onset`."
+            )
+        tables = confounds_of(run, self._raw), sidecars_of(run, self._raw)
+        return Hearing(run.subject, story, run.path, onset, *tables)
+
+    def _require_repeats(self, runs: Sequence[Run]) -> None:
+        """The parts of a long story must not be averaged as if they were hearings of one."""
+        if len(runs) == 1:
+            return
+        names = listing((run.path.name for run in runs), 3)
+        if len({(run.entities.get("ses"), run.entities.get("run")) for run in runs}) < len(runs):
+            raise InputError(f"{names} are versions of one run. Choose with `dataset.entities`.")
+        stimuli = {self._played(run)[1] for run in runs}
+        if self.runs != "repeats" and (len(stimuli) > 1 or stimuli == {""}):
+            raise InputError(
+                f"{names} are of one task, and their events name no common `stim_file`. Set "
+                "`dataset.runs` to `repeats` if they are hearings of one story, or to `stories` "
+                "if each run number has its own."
+            )
