@@ -3,7 +3,7 @@
 python -m benchmarks [NAME...] [--words FILE] [--posts FOLDER...]
 
 Without a transcript for --words or newsgroups for --posts, the benchmarks that read them are left
-out. All of them together take about an hour on two cores.
+out. All of them together take about two hours on two cores.
 """
 
 import argparse
@@ -31,6 +31,8 @@ def commands(scratch, words, posts):
         "answering": [[]],
         "decoding": [[]],
         "report": [[]],
+        "full_study": [[]],
+        "interfaces": [[]],
         "overhead": [[demo / "study.yaml"]],
     }
     named = {name: [[f"benchmarks.{name}", *each] for each in own] for name, own in runs.items()}

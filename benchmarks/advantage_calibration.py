@@ -6,16 +6,14 @@ SEGMENT_TABLE is a CSV with `onset` and `end`. RESULTS is a study with a control
 models and at least as many segments, whose embeddings are used.
 """
 
-import argparse
 from collections import Counter
 
 import numpy as np
-import pandas as pd
 from joblib import Parallel, delayed
 from scipy.optimize import brentq
 
 import pftools
-from benchmarks.calibration import LEVEL, PERMUTATIONS
+from benchmarks.calibration import LEVEL, PERMUTATIONS, null_parser
 from pftools.perspective.advantage import advantage
 from pftools.perspective.kernels.regression import regression_basis
 from pftools.perspective.kernels.segments import overlap_weights
@@ -88,18 +86,13 @@ def count_rejections(case, effect, segments, model_sets, seeds, jobs=1):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("segment_table")
-    parser.add_argument("results")
-    parser.add_argument("--datasets", type=int, default=500)
-    parser.add_argument("--cases", nargs="+", choices=NULL_CASES, default=list(NULL_CASES))
+    parser = null_parser(__doc__, 500)
     parser.add_argument("--effects", nargs="+", choices=EFFECTS, default=EFFECTS)
     parser.add_argument("--jobs", type=int, default=-1)
     arguments = parser.parse_args()
     results = pftools.open_results(arguments.results)
     stacked = results["embeddings"]["embedding"].rename(unit="component")
-    segments = pd.read_csv(arguments.segment_table).rename(columns={"end": "offset"})
-    segments, study = segments[: stacked.sizes["segment"]], results.attrs["study"]
+    segments, study = arguments.segments[: stacked.sizes["segment"]], results.attrs["study"]
     model_sets = [
         list(
             pftools.reduce_embeddings(

@@ -68,14 +68,21 @@ def study_components(output, segments=None):
     return pftools.reduce_embeddings(embeddings)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("segment_table")
+def null_parser(description, datasets):
+    def segment_table(path):
+        return pd.read_csv(path).rename(columns={"end": "offset"})
+
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("segments", metavar="SEGMENT_TABLE", type=segment_table)
     parser.add_argument("results")
-    parser.add_argument("--datasets", type=int, default=1000)
+    parser.add_argument("--datasets", type=int, default=datasets)
     parser.add_argument("--cases", nargs="+", choices=NULL_CASES, default=list(NULL_CASES))
-    arguments = parser.parse_args()
-    segments = pd.read_csv(arguments.segment_table).rename(columns={"end": "offset"})
+    return parser
+
+
+def main():
+    arguments = null_parser(__doc__, 1000).parse_args()
+    segments = arguments.segments
     components = study_components(arguments.results, len(segments))
     print(f"Rejections at {LEVEL} in {arguments.datasets} datasets", flush=True)
     for number, (name, case) in enumerate(NULL_CASES.items()):

@@ -11,7 +11,7 @@ import numpy as np
 
 import pftools
 from pftools.encoding.design import Scaling, delayed, resample
-from pftools.encoding.features.stages import plan_extraction, read_events
+from pftools.encoding.feature_stages import plan_extraction, read_events
 from pftools.encoding.kernels.scores import correlation, z_scored
 from pftools.encoding.scoring import compare_predictions, score_predictions
 from pftools.store.stages import Cache

@@ -15,7 +15,8 @@ import pytest
 from pftools.inputs.locations import as_path, files_under, matching
 from pftools.store import objects
 from tests.commands import shared_home, shared_ui, start_pftools
-from tests.store.rig import Rig, list_subjects, rig, undisturbed
+from tests.flows.tiny import list_subjects
+from tests.store.rig import Rig, rig, undisturbed
 from tests.store.s3 import SECRET, s3
 from tests.store.test_store import flip_a_bit
 
@@ -134,10 +135,10 @@ def test_two_machines_at_once_on_s3_after_a_kill_and_damage(remote, tmp_path):
 
 def test_a_new_subject_and_more_permutations(rig):
     file = rig.folder / "study.yaml"
-    list_subjects(rig.folder, 7)
+    list_subjects(rig.folder, "xyxyxyx")
     file.write_text((whole := file.read_text()).replace("permutations: 9999", "permutations: 5000"))
     rig.run()
-    list_subjects(rig.folder, 8)
+    list_subjects(rig.folder, "xyxyxyxy")
     printed = rig.run()
     for line in ("s7: new", "subject s7", "Fine-tune the models: cached", "the story: cached"):
         assert line in printed

@@ -19,7 +19,18 @@ PFTOOLS = ["-m", "pftools_flows"]
 EMPTY_FLOW = ["-c", "from prefect import flow; flow(lambda: None)()"]
 
 
-def cost(arguments, environment):
+def isolated(home):
+    """An environment with Prefect homes of its own, and without telemetry."""
+    return {k: v for k, v in os.environ.items() if not k.startswith("PREFECT_")} | {
+        "PFTOOLS_HOME": str(home),
+        "PREFECT_HOME": f"{home}/peer",
+        "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+        "DO_NOT_TRACK": "1",
+        "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "300",
+    }
+
+
+def cost(arguments, environment, check=True, shown=False):
     """Wall and processor seconds of a Python process."""
 
     def clocks():
@@ -27,7 +38,9 @@ def cost(arguments, environment):
         return time.perf_counter(), used.ru_utime + used.ru_stime
 
     before = clocks()
-    subprocess.run([sys.executable, *arguments], env=environment, check=True, capture_output=True)
+    subprocess.run(
+        [sys.executable, *arguments], env=environment, check=check, capture_output=not shown
+    )
     return [end - start for start, end in zip(before, clocks(), strict=True)]
 
 
@@ -66,13 +79,7 @@ def main():
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
-        environment = {k: v for k, v in os.environ.items() if not k.startswith("PREFECT_")} | {
-            "PFTOOLS_HOME": home,
-            "PREFECT_HOME": f"{home}/peer",
-            "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
-            "DO_NOT_TRACK": "1",
-            "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "300",
-        }
+        environment = isolated(home)
         print("| Task | Against | Wall time | Processor time |\n|---|---|---|---|")
         for title, arguments in [
             ("`import pftools`", ["-c", "import pftools"]),

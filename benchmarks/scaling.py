@@ -132,6 +132,8 @@ def growth(root, series, options):
     wall, processor, scan = measured[1] / measured[0]
     print(f"{options.factor}× voxels: {wall:.1f}× the time, {processor:.1f}× the processors'")
     print(f"  and {scan:.1f}× the processor time to read a scan")
+    first, second = (testing + len(series) * reading / 2 for testing, _, reading in measured)
+    print(f"With all scans read by two workers: {second / first:.1f}× the time")
 
 
 def workers(root, series, options):

@@ -7,23 +7,28 @@ import sys
 from importlib import import_module
 from pkgutil import iter_modules
 
-from cyclopts import CycloptsError
+from cyclopts import App, CycloptsError
 
 from pftools.errors import InputError
 from pftools_flows import commands
 from pftools_flows.lifetime import Terminated, unwind_on_sigterm
 
 
+def load_commands() -> App:
+    for module in iter_modules(commands.__path__):
+        import_module(f"{commands.__name__}.{module.name}")
+    return commands.app
+
+
 def main() -> None:
     # Imports make a million objects and no garbage. Searching them took a fifth of a short run.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
-    for module in iter_modules(commands.__path__):
-        import_module(f"{commands.__name__}.{module.name}")
+    app = load_commands()
     unwind_on_sigterm()
-    commands.app.suppress_keyboard_interrupt = False
+    app.suppress_keyboard_interrupt = False
     try:
-        commands.app(exit_on_error=False)
+        app(exit_on_error=False)
     except CycloptsError:  # cyclopts has printed it
         sys.exit(2)
     except KeyboardInterrupt as stop:

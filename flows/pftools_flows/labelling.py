@@ -10,6 +10,7 @@ import pandas as pd
 
 from pftools.encoding.questions.answering import ledger_of
 from pftools.errors import InputError
+from pftools.inputs.locations import is_there, lies_within
 from pftools.inputs.participants import name_key
 from pftools.inputs.problems import listing
 from pftools.language.questions import bank
@@ -18,7 +19,8 @@ from pftools.language.questions.labelling import OTHER, assign_labels, read_stor
 from pftools.language.questions.source import Source
 from pftools.language.questions.table import read_answer_table
 from pftools.progress import Progress
-from pftools.report.tables import write_tsv
+from pftools.report.tables import as_tsv
+from pftools.store import objects
 from pftools.store.output import check_writable
 from pftools.store.stages import Cache
 
@@ -51,27 +53,30 @@ class Labelling:
         """Writes the files, and returns what their README says."""
         check_writable(output)
         if taken := [
-            name for name in (CORPUS, TO_CHECK, ANSWERS, ABOUT) if (output / name).exists()
+            name for name in (CORPUS, TO_CHECK, ANSWERS, ABOUT) if is_there(output / name)
         ]:
             raise InputError(
                 f"{output} already holds {listing(taken)}. Name another --output, or move those "
                 "files away, which keeps the stored answers."
             )
-        if output.absolute().is_relative_to(str(folder)):
+        if lies_within(output, folder):
             raise InputError(f"{output} lies among the stories. Name another --output.")
         questions, stories = self.questions, read_stories(folder)
         yes = self._answers(list(stories["text"]), Cache(output / "cache"), device, progress)
         stories = stories.join(assign_labels(yes, questions, self.certainty))
         labelled = stories[stories["label"] != ""].drop(columns="left_out")
         about = self._about(stories)
-        output.mkdir(parents=True, exist_ok=True)
         odds = pd.DataFrame(yes, columns=[f"yes: {label}" for label in questions])
-        write_tsv(stories.drop(columns="text").join(odds), output / ANSWERS)
-        write_tsv(labelled.assign(labelled_by=self.source.describe()), output / CORPUS)
         sample = sample_to_check(labelled, self.checked, self.seed)
         sample = sample.rename(columns={"label": "model_label"}).assign(your_label="")
-        write_tsv(sample[["file", "your_label", "text", "model_label"]], output / TO_CHECK)
-        (output / ABOUT).write_text(about, encoding="utf-8")
+        tables = {
+            ANSWERS: stories.drop(columns="text").join(odds),
+            CORPUS: labelled.assign(labelled_by=self.source.describe()),
+            TO_CHECK: sample[["file", "your_label", "text", "model_label"]],
+        }
+        for name, table in tables.items():
+            objects.write(output / name, as_tsv(table))
+        objects.write(output / ABOUT, about.encode())
         return about
 
     def _answers(

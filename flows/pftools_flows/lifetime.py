@@ -25,6 +25,12 @@ def mark_as_serving_command() -> None:
     os.environ[_SERVING_COMMAND] = str(os.getpid())
 
 
+def finish_despite_ctrl_c() -> None:
+    """A served run that has ended takes a moment more to tell its server so."""
+    if os.environ.get(_SERVING_COMMAND) and threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
 @functools.cache
 def end_with_serving_command() -> None:
     """A run that `pftools serve` started must not go on if that command is killed."""

@@ -20,7 +20,7 @@ from pftools_flows.cancellation import stopping_when_cancelled
 from pftools_flows.credentials import load_secrets
 from pftools_flows.display import show_warning
 from pftools_flows.faults import RETRY_DELAYS, is_passing
-from pftools_flows.lifetime import end_with_serving_command
+from pftools_flows.lifetime import end_with_serving_command, finish_despite_ctrl_c
 from pftools_flows.plans import take_plan
 from pftools_flows.settings import read_settings
 
@@ -61,6 +61,7 @@ def study_flow(name: str) -> Callable[[Callable[..., str]], Any]:
                 return Cancelled(message=str(cancelled))
             overview = patiently(lambda: read_overview(output))
             show_results(str(flow_run.name), overview, f"{output}/report.html")
+            finish_despite_ctrl_c()
             return output
 
         return flow(name=name, flow_run_name=_name_from_file)(as_service)

@@ -10,7 +10,7 @@ import numpy as np
 
 VOXEL_CHUNK = 512  # stored series are chunked like this, so that no chunk is read twice
 BLOCK_BYTES = 192 * 2**20  # of series; a worker holds about three times this
-_BLOCK_VOXELS = 2048
+_BLOCK_VOXELS = 1024  # wider blocks are no faster, and a larger brain would take more memory
 _BLOCK_PERMUTATIONS = 20_000  # so that an interruption loses little
 _SMALL_JOB = 2**28  # series values × permutations below which splitting costs more than it saves
 _SMALL_BLOCK = 2**34  # the same, for splitting the permutations of some voxels

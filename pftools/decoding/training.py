@@ -15,8 +15,8 @@ from pftools.decoding.vocabulary import Vocabulary, feature_changes
 from pftools.decoding.word_rate import RateModel, word_rate
 from pftools.encoding.design import delayed
 from pftools.encoding.design_stages import map_array, read_scaling
+from pftools.encoding.feature_stages import read_events
 from pftools.encoding.features.language import Language
-from pftools.encoding.features.stages import read_events
 from pftools.encoding.fit_stages import Fit
 from pftools.encoding.kernels.forms import band_slices
 from pftools.encoding.kernels.spectrum import Spectrum

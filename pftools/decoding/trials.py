@@ -64,17 +64,27 @@ class RunFile(Options):
     """An item of a study's `runs`."""
 
     subject: Name
+    """Whose decoder reads it"""
     responses: UserPath
+    """A scan in any [format](inputs.md)"""
     name: Name | None = None
+    """By default the file's"""
     task: Task = "heard"
+    """What the person was doing"""
     words: UserPath | None = None
+    """The reference, without which the run is not scored"""
     tier: Name | None = None
+    """Its TextGrid's tier of words"""
     start: ClockTime | None = None
+    """The first volume's centre on the reference's clock; by default half a TR"""
     tr: RepetitionTime | None = None
+    """Where the file misstates it. It must be the decoder's."""
     mask: UserPath | None = None
+    """As in `dataset`, and by default the same"""
     grey_matter: bool = False
     """As in `dataset`, and by default the same"""
     mesh: UserPath | None = None
+    """As in `dataset`, and by default the same"""
     atlas: Atlas | None = None
     """As in `dataset`, and by default the same"""
     confounds: UserPath | None = None
@@ -127,8 +137,11 @@ class Experiments(Options):
     """The test data of Tang et al. (2023), as it is downloaded."""
 
     root: UserPath
-    include: Names | None = None  # experiments, or single runs as EXPERIMENT/RUN
-    folders: dict[Name, Name] = Field(default_factory=dict)  # of subjects who go by other names
+    """The top folder of ds004510"""
+    include: Names | None = None
+    """Only these experiments, or runs as `EXPERIMENT/RUN`"""
+    folders: dict[Name, Name] = Field(default_factory=dict)
+    """A subject's folder there, where it has another name: `{UTS01: S1}`"""
 
     def open(self, subject: str, tr: float) -> list[Trial]:
         derivatives = Lebel(root=self.root, test_stories=["any"]).derivatives

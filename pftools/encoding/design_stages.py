@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from pftools.encoding.design import Scaling, delayed, resample
-from pftools.encoding.features.stages import read_events
+from pftools.encoding.feature_stages import read_events
 from pftools.encoding.folds import folds_by_chunk, folds_by_group
 from pftools.encoding.kernels.forms import Dual, Fold, Form, Primal, band_slices, form_for
 from pftools.encoding.kernels.spectrum import Spectrum

@@ -23,10 +23,18 @@ Alphas = Annotated[
 
 class RidgeSettings(Options):
     delays: Delays | None = None
+    """In volumes; by default the nearest to 2, 4, 6 and 8 s"""
     folds: int = Field(5, ge=2, le=200)
+    """Each costs a decomposition"""
     fold_by: Literal["auto", "story", "chunk"] = "auto"
+    """`story`, or `chunk` for runs of 40 volumes. `auto` takes stories if there is one for each
+    fold."""
     alphas: Alphas | None = None
+    """Penalties as in scikit-learn, which are the squares of the Huth lab's; by default 31 from 1
+    to 1e10"""
     candidates: int | None = Field(None, ge=1, le=1000)
+    """Weightings of a joint model's spaces, each as costly as a plain fit. By default 9 for two
+    spaces, and 16 more for each further one."""
 
     @property
     def penalties(self) -> np.ndarray:
@@ -44,9 +52,17 @@ class Selection(Options):
     main_option = "method"
 
     method: Literal["stability", "elastic_net"] = "stability"
+    """How questions are ranked"""
     across_subjects: bool = True
+    """One set of questions for everybody, or else one each"""
     at_most: int | None = Field(None, ge=1)
+    """The most questions to keep"""
     strength: float | None = Field(None, ge=1e-6, le=100)
+    """Keep those selected at this penalty, which is scikit-learn's `alpha`; by default by
+    cross-validation"""
     components: int = Field(100, ge=1, le=2000)
+    """Principal components of each person's responses"""
     half_samples: int = Field(5, ge=2, le=200)
+    """For stability. `statistics.seed` draws them."""
     curve: bool = True
+    """Also fit 1, 2, 4, … questions, for the curve of test r"""

@@ -1,48 +1,48 @@
-"""How much is being heard at each moment: a recording's loudness, or the rate of words."""
+"""WAV files, as they are stored and as the 16 kHz mono that speech models hear."""
 
+import struct
 import warnings
-from dataclasses import dataclass
+from math import gcd
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from pftools.errors import InputError
 from pftools.inputs.files import local_file, reading
 
-_FRAME_SECONDS = 0.05
+RATE = 16_000
 
 
-@dataclass(frozen=True)
-class Envelope:
-    name: str
-    time: np.ndarray  # seconds on the story's clock
-    total: np.ndarray  # the sound heard up to each time
+def read_audio(path: Path) -> np.ndarray:
+    """float32 samples from -1 to 1."""
+    from scipy.signal import resample_poly
 
-    def within(self, centres: np.ndarray, length: float) -> np.ndarray:
-        """The sound in a window of this length around each centre."""
-        start, end = (
-            np.interp(centres + side * length / 2, self.time, self.total) for side in (-1, 1)
-        )
-        return end - start
+    rate, stored = open_wav(path)
+    samples = stored.reshape(len(stored), -1).mean(axis=1, dtype=np.float32)
+    if stored.dtype.kind in "iu":
+        half = 2.0 ** (8 * stored.dtype.itemsize - 1)
+        samples = samples / half - (stored.dtype.kind == "u")
+    if not np.isfinite(samples).all():
+        raise InputError(f"{path} holds samples that are not numbers. Export it again.")
+    common = gcd(RATE, rate)
+    return resample_poly(samples, RATE // common, rate // common).astype(np.float32)
 
 
-def audio_envelope(path: Path, clock_offset: float) -> Envelope:
+def audio_seconds(path: Path) -> float:
+    rate, stored = open_wav(path)
+    return len(stored) / rate
+
+
+def open_wav(path: Path) -> tuple[int, np.ndarray]:
     from scipy.io import wavfile
 
-    with reading(path, "a WAV file"), warnings.catch_warnings():
-        warnings.simplefilter("ignore", wavfile.WavFileWarning)  # about tags that it skips
-        rate, samples = wavfile.read(local_file(path))
-    length = max(2, round(rate * _FRAME_SECONDS))
-    if len(samples) < length:
-        raise InputError(f"{path} holds no sound. Name the recording of the story.")
-    frames = range(0, len(samples) - length + 1, length)
-    loudness = [samples[first : first + length].std(axis=0).mean() for first in frames]
-    time = np.arange(len(loudness) + 1) * length / rate - clock_offset
-    return Envelope("the audio envelope", time, np.cumsum([0, *loudness], dtype=float))
-
-
-def word_envelope(words: pd.DataFrame) -> Envelope:
-    """Each word is heard evenly from its onset to its offset."""
-    times = np.maximum.accumulate(words[["onset", "offset"]].to_numpy().ravel())
-    return Envelope("the word rate", times, (np.arange(len(times)) + 1) // 2)
+    form = f"WAV audio, which `ffmpeg -i FILE {path.stem}.wav` writes"
+    with reading(path, form, struct.error, UnboundLocalError), warnings.catch_warnings():
+        warnings.simplefilter("ignore", wavfile.WavFileWarning)  # about an editor's own chunks
+        try:
+            rate, stored = wavfile.read(local_file(path), mmap=True)
+        except ValueError:  # 24-bit samples cannot be mapped
+            rate, stored = wavfile.read(local_file(path))
+    if rate < 1 or len(stored) < rate:
+        raise InputError(f"{path} holds less than a second of sound. Export it again.")
+    return rate, stored

@@ -5,46 +5,38 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 _RESERVED = 3  # two of a window's tokens are special, and at least one must be new
+_STRICT = ConfigDict(
+    extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
+)
 
 
 class TrainingSettings(BaseModel):
     """The classifier's shape and how it is trained."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = _STRICT
 
-    window: int = Field(
-        default=256, ge=8, description="Tokens in each window of a document, special ones included."
-    )
-    overlap: int = Field(default=32, ge=0, description="Tokens that neighbouring windows share.")
-    max_windows: int | None = Field(
-        default=None, ge=1, description="Read only this many windows from each document's start."
-    )
-    attention_size: int = Field(
-        default=256, ge=1, description="Width of the attention layer that pools the windows."
-    )
-    dense_size: int = Field(
-        default=128, ge=1, description="Width of the dense layer before the output."
-    )
-    learning_rate: float = Field(
-        default=1e-4, gt=0, allow_inf_nan=False, description="Step size of the Adam optimiser."
-    )
-    trained_layers: int = Field(
-        default=3, ge=1, description="How many of the encoder's top layers train."
-    )
-    batch_size: int = Field(default=4, ge=1, description="Documents in each training step.")
-    max_epochs: int = Field(
-        default=4, ge=1, description="The most passes over the training documents."
-    )
-    patience: int = Field(
-        default=1,
-        ge=1,
-        description="Stop after this many epochs without a better development accuracy.",
-    )
-    seed: int = Field(
-        default=0,
-        ge=0,
-        description="Seeds the head's first weights, the order of documents and dropout.",
-    )
+    window: int = Field(default=256, ge=8)
+    """Tokens in a window, special ones included"""
+    overlap: int = Field(default=32, ge=0)
+    """Tokens that neighbouring windows share"""
+    max_windows: int | None = Field(default=None, ge=1)
+    """Read only this many windows from the start of each document; by default all"""
+    attention_size: int = Field(default=256, ge=1)
+    """Width of the attention layer that pools the windows"""
+    dense_size: int = Field(default=128, ge=1)
+    """Width of the dense layer before the output"""
+    learning_rate: float = Field(default=1e-4, gt=0)
+    """Adam's step size"""
+    trained_layers: int = Field(default=3, ge=1)
+    """Top encoder layers that train"""
+    batch_size: int = Field(default=4, ge=1)
+    """Documents in a step"""
+    max_epochs: int = Field(default=4, ge=1)
+    """The most passes over the training part"""
+    patience: int = Field(default=1, ge=1)
+    """Epochs without a better development accuracy before stopping"""
+    seed: int = Field(default=0, ge=0)
+    """Seeds the split, the search, the head, the order of documents and dropout"""
 
     @model_validator(mode="after")
     def _windows_advance(self) -> Self:
@@ -62,16 +54,22 @@ Sizes = Annotated[list[Annotated[int, Field(ge=1, le=65_536)]], Field(min_length
 class SearchSettings(BaseModel):
     """The budget of the search, and the values that it tries: by default, the paper's."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = _STRICT
 
     trials: int = Field(default=20, ge=1, le=1000)
+    """Distinct settings tried per variant"""
     window: list[Annotated[int, Field(ge=8)]] = Field([128, 256, 512], min_length=1, max_length=20)
+    """The values to try, which override `models.training`"""
     overlap: list[Annotated[int, Field(ge=0)]] = Field([0, 32, 64, 128], max_length=20)
+    """Likewise; only those below the window"""
     attention_size: Sizes = [64, 256, 512]
+    """Likewise"""
     dense_size: Sizes = [32, 64, 128, 256]
+    """Likewise"""
     learning_rate: list[Annotated[float, Field(gt=0)]] = Field(
         [1e-3, 1e-4, 1e-5], min_length=1, max_length=20
     )
+    """Likewise"""
 
     def choices(self) -> dict[str, list[Any]]:
         """A window and an overlap are one choice, because not all of them go together."""

@@ -9,11 +9,15 @@ from pftools.report.wording import MISSING
 
 
 def write_tsv(table: pd.DataFrame, path: Path) -> None:
+    path.write_bytes(as_tsv(table))
+
+
+def as_tsv(table: pd.DataFrame) -> bytes:
     safe = table.copy()
     for column in table.select_dtypes(exclude=["number", "bool"]):
         safe[column] = table[column].map(_as_plain_text)
     safe.columns = table.columns.map(_as_plain_text)
-    safe.to_csv(path, sep="\t", index=False, na_rep=MISSING, lineterminator="\n")
+    return safe.to_csv(sep="\t", index=False, na_rep=MISSING, lineterminator="\n").encode()
 
 
 def _as_plain_text(cell: object) -> object:

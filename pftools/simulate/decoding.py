@@ -19,6 +19,7 @@ from pftools.encoding.datasets.lebel import FIRST_VOLUME, TR
 from pftools.encoding.design import Scaling, resample
 from pftools.encoding.features.base import Events, FeatureSpace
 from pftools.encoding.stories import Grid, Story
+from pftools.simulate.textgrid import write_textgrid
 from pftools.simulate.texts.topics import TOPICS
 
 SUBJECT, TEST_STORY = "sub-01", "story9"
@@ -105,15 +106,6 @@ def tell(random: np.random.Generator, seconds: float, topic: str | None = None) 
             clock += pace
         clock += min(random.exponential(2), 6)
     return pd.DataFrame(rows, columns=["word", "onset", "offset"])
-
-
-def write_textgrid(path: Path, words: pd.DataFrame) -> None:
-    end = words["offset"].max()
-    lines = ['File type = "ooTextFile"', '"TextGrid"', f"0 {end} <exists> 1"]
-    lines += [f'"IntervalTier" "word" 0 {end} {len(words)}']
-    lines += [f'{row.onset} {row.offset} "{row.word}"' for row in words.itertuples()]
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
 def _home(folder: Path, name: str) -> Path:

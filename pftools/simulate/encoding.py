@@ -3,15 +3,16 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
 
 import h5py
 import nibabel as nib
 import numpy as np
+import pandas as pd
 
 from pftools.encoding.datasets.lebel import FIRST_VOLUME, TR, TRIMMED
 from pftools.encoding.design import delayed
+from pftools.simulate.textgrid import write_textgrid
 
 SUBJECT = "UTS01"
 DELAYS = (1, 2, 3, 4)
@@ -55,7 +56,7 @@ def write_lebel_dataset(
     for story, length in volumes.items():
         features = random.standard_normal((length, units), np.float32)
         np.save(folders[0] / f"{story}.npy", features)
-        _write_words(folders[1] / f"{story}.TextGrid", FIRST_VOLUME + TR * length, random)
+        write_textgrid(folders[1] / f"{story}.TextGrid", _words(FIRST_VOLUME + TR * length, random))
         response = delayed(features, DELAYS) @ basis @ tuning
         with h5py.File(folders[2] / f"{story}.hf5", "w") as file:
             hearings = repeats if story == list(volumes)[-1] else 1
@@ -68,15 +69,10 @@ def write_lebel_dataset(
     return Truth((basis, tuning), responsive, _write_mask(derivative, voxels, random))
 
 
-def _write_words(path: Path, seconds: float, random: np.random.Generator) -> None:
-    edges = np.sort(random.uniform(0, seconds, int(_WORDS_PER_SECOND * seconds) + 1))
-    lines = ['File type = "ooTextFile"', '"TextGrid"', f"0 {seconds} <exists> 1"]
-    lines += [f'"IntervalTier" "word" 0 {seconds} {len(edges) - 1}']
-    lines += [
-        f'{onset:.4f} {offset:.4f} "WORD{random.integers(1000)}"'
-        for onset, offset in pairwise(edges)
-    ]
-    path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+def _words(seconds: float, random: np.random.Generator) -> pd.DataFrame:
+    edges = np.sort(random.uniform(0, seconds, int(_WORDS_PER_SECOND * seconds) + 1)).round(4)
+    words = [f"WORD{random.integers(1000)}" for _ in edges[1:]]
+    return pd.DataFrame({"word": words, "onset": edges[:-1], "offset": edges[1:]})
 
 
 def _write_mask(derivative: Path, voxels: int, random: np.random.Generator) -> np.ndarray:

@@ -1,3 +1,5 @@
+import functools
+
 import numpy as np
 import pytest
 import torch
@@ -23,22 +25,31 @@ def words():
     return WORDS.split()
 
 
-@pytest.fixture(scope="session")
-def tiny_model(tmp_path_factory):
-    """The folder of a small random model of a family, whose tokenizer knows the tests' words."""
+@functools.cache
+def _tokenizer():
     phrases = [phrase for topic in TOPICS.values() for part in topic for phrase in part]
     text = " ".join(["", WORDS, *phrases]).lower()
-    tokenizer = hf.GPT2Tokenizer().train_new_from_iterator([text], 2000, show_progress=False)
+    return hf.GPT2Tokenizer().train_new_from_iterator([text], 2000, show_progress=False)
+
+
+def save_tiny_model(folder, family, **options):
+    """A small random model, whose tokenizer knows the tests' words."""
+    torch.manual_seed(0)
+    usual = {"vocab_size": 2000, "initializer_range": 0.1}
+    config = FAMILIES[family](bos_token_id=0, eos_token_id=0, **usual | options)
+    hf.AutoModelForCausalLM.from_config(config).save_pretrained(folder)
+    _tokenizer().save_pretrained(folder)
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    """The folder of such a model of a family."""
     home = tmp_path_factory.mktemp("models")
 
     def folder(family="gpt2", **options):
         place = home / "-".join([family, *map(str, options.values())])
         if not place.exists():
-            torch.manual_seed(0)
-            usual = {"vocab_size": 2000, "initializer_range": 0.1}
-            config = FAMILIES[family](bos_token_id=0, eos_token_id=0, **usual | options)
-            hf.AutoModelForCausalLM.from_config(config).save_pretrained(place)
-            tokenizer.save_pretrained(place)
+            save_tiny_model(place, family, **options)
         return str(place)
 
     return folder

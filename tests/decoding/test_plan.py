@@ -3,7 +3,6 @@
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import h5py
 import numpy as np
@@ -16,9 +15,7 @@ from pftools.encoding.features.word_rate import WordRate
 from pftools.simulate.decoding import SCENES, TEST_STORY, simulate_person
 from pftools_flows.decoding.description import describe_decoding
 from pftools_flows.decoding.plan import plan_decoding
-from pftools_flows.decoding.study import DecodingStudy
 from pftools_flows.study import load_study, study_template
-from pftools_flows.study.loading import options_of
 
 RESPONSES, TEXTS = "stories/derivative/preprocessed_data/sub-01", "stories/derivative/TextGrids"
 
@@ -151,10 +148,6 @@ def test_check_loads_neither_torch_nor_prefect(plan, tmp_path):
     assert "beam of 200" in done.stdout
 
 
-def test_the_template_is_valid_and_every_option_is_documented(tmp_path):
+def test_the_template_is_valid(tmp_path):
     (tmp_path / "study.yaml").write_text(study_template("decoding"))
     assert load_study(tmp_path / "study.yaml").search.beam == 200
-    page = (Path(__file__).parents[2] / "docs/decoding.md").read_text()
-    shared = ("dataset", "ridge", "kind", "name", "output", "cache", "synthetic")
-    own = [name for name in options_of(DecodingStudy) if not name.startswith(shared)]
-    assert [name for name in own if f"`{name.rpartition('.')[2]}`" not in page] == []

@@ -12,8 +12,9 @@ import yaml
 import pftools
 from pftools.decoding.saving import load_decoder
 from pftools.encoding.features.language import Language
-from pftools.simulate.decoding import SCENES, TEST_STORY, simulate_person, tell, write_textgrid
+from pftools.simulate.decoding import SCENES, TEST_STORY, simulate_person, tell
 from pftools.simulate.decoding_demo import STUDY
+from pftools.simulate.textgrid import write_textgrid
 from pftools_schema import FORMAT_VERSION
 
 pytestmark = pytest.mark.slow

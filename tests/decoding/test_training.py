@@ -19,8 +19,8 @@ from pftools.encoding.design_stages import (
     spectrum_jobs,
     spectrum_name,
 )
+from pftools.encoding.feature_stages import plan_extraction
 from pftools.encoding.features.language import Language
-from pftools.encoding.features.stages import plan_extraction
 from pftools.encoding.fit_stages import Fit, Fitting
 from pftools.encoding.responses import response_jobs
 from pftools.encoding.settings import RidgeSettings

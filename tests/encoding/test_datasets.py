@@ -1,6 +1,5 @@
 """Datasets and the study file: what is understood, and what is refused by name."""
 
-import re
 import shutil
 from pathlib import Path
 
@@ -17,9 +16,7 @@ from pftools.progress import silent
 from pftools.simulate import encoding_demo as demo
 from pftools_flows.encoding.discovery import template_from
 from pftools_flows.encoding.plan import describe_encoding, plan_encoding
-from pftools_flows.encoding.study import EncodingStudy
 from pftools_flows.study import load_study
-from pftools_flows.study.loading import options_of
 
 REPOSITORY = Path(__file__).parents[2]
 RESPONSES, WORDS = "data/derivative/preprocessed_data/UTS01", "data/derivative/TextGrids"
@@ -166,11 +163,7 @@ def test_all_of_the_real_stories_open(real_data):
     assert list(subjects[0].test[0].story.words["word"][:3]) == ["i", "reached", "over"]
 
 
-def test_every_option_is_documented_and_the_examples_load():
-    text = (REPOSITORY / "docs/encoding-study-file.md").read_text(encoding="utf-8")
-    assert set(re.findall(r"^\| `([\w.]+)` \|", text, re.MULTILINE)) == set(
-        options_of(EncodingStudy)
-    )
+def test_the_examples_load():
     for file in (REPOSITORY / "examples/lebel").glob("*.yaml"):
         assert load_study(file).dataset.test_stories == ["wheretheressmoke"]
 

@@ -7,7 +7,6 @@ import pytest
 from scipy.io import wavfile
 
 from pftools import InputError, read_words
-from pftools.encoding.audio import read_audio
 from pftools.encoding.design import resample
 from pftools.encoding.features.array import UserArrays
 from pftools.encoding.features.phonemes import Phonemes
@@ -16,6 +15,7 @@ from pftools.encoding.features.spectrum import SoundSpectrum
 from pftools.encoding.features.vectors import WordVectors
 from pftools.encoding.features.word_rate import WordRate
 from pftools.encoding.stories import Grid, Recording, Story
+from pftools.inputs.audio import read_audio
 
 WORDS = pd.DataFrame({"word": ["The", "cat,", "zzz"], "onset": [0.0, 1, 2], "offset": [1.0, 2, 3]})
 

@@ -10,11 +10,11 @@ import torch
 import transformers as hf
 
 from pftools import InputError
-from pftools.encoding.audio import read_audio
+from pftools.encoding.feature_stages import plan_extraction, read_events
 from pftools.encoding.features.language import Language
 from pftools.encoding.features.speech import Speech
-from pftools.encoding.features.stages import plan_extraction, read_events
 from pftools.encoding.stories import Story
+from pftools.inputs.audio import read_audio
 from pftools.language.speech_states import SpeechReader
 from pftools.language.word_states import WordReader
 from pftools.store.stages import Cache

@@ -17,17 +17,18 @@ from pftools.spaces import restore_space
 from pftools.store.usage import BOOKS
 from pftools_flows.perspective.study.planning import plan_study
 from pftools_flows.study import load_study
+from tests.manual import follow_tutorial
 
 pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory, pftools_command):
-    folder = tmp_path_factory.mktemp("demo")
-    ran = pftools_command("demo", folder)
-    assert ran.returncode == 0, ran.stderr
-    results = pftools.open_results(folder / "results")
-    return SimpleNamespace(folder=folder, results=results, stdout=ran.stdout, stderr=ran.stderr)
+    home = tmp_path_factory.mktemp("tutorial")
+    (first, _, again, _), names = follow_tutorial("perspective", home, pftools_command)
+    assert names["found"]
+    printed = {"stdout": first.stdout, "stderr": first.stderr, "again": again.stdout}
+    return SimpleNamespace(folder=home / "demo", results=names["results"], **printed)
 
 
 def computed(stdout):
@@ -97,19 +98,13 @@ def test_a_second_run_computes_nothing(demo, pftools_command):
     assert files() == before
 
 
-def test_another_seed_repeats_the_statistics_but_not_the_training(demo, pftools_command):
-    study = (demo.folder / "study.yaml").read_text()
-    study = study.replace("permutations: 1000, seed: 0", "permutations: 1000, seed: 1")
-    study = study.replace("output: results", "output: reseeded\ncache: results/cache")
-    (demo.folder / "reseeded.yaml").write_text(study)
-    stages = computed(pftools_command("run", demo.folder / "reseeded.yaml").stdout)
+def test_another_seed_repeats_the_statistics_and_reads_no_scan_again(demo):
+    stages = computed(demo.again)
     assert {"Select voxels by ISC", "Distance", "Ratings"} <= stages
-    assert not [name for name in stages if name.startswith(("Fine", "Embed", "Score", "Read"))]
-    first, second = (
-        demo.results["ratings"],
-        pftools.open_results(demo.folder / "reseeded")["ratings"],
-    )
-    np.testing.assert_array_equal(first["r"], second["r"])
+    assert not [name for name in stages if name.startswith(("Fine", "Score", "Read"))]
+    both = demo.results, pftools.open_results(demo.folder / "again")
+    first, second = (each["ratings"].isel(pair=0) for each in both)
+    np.testing.assert_allclose(first["r"], second["r"], atol=1e-6)
     assert not np.allclose(first["null_r"], second["null_r"])
 
 

@@ -1,55 +1,26 @@
 """Three groups of region data, with a search, two seeds, a sweep and a user's own model."""
 
 import numpy as np
-import pandas as pd
 import pytest
-import yaml
 
 import pftools
-from pftools.simulate.demo import demo_segments
-from pftools.simulate.texts import demo_corpus
 from pftools_flows.perspective.study.planning import plan_study
 from pftools_flows.study.loading import load_study
-from tests.flows.tiny import save_model
+from tests.flows.tiny import list_subjects, perspective_options, save_model, save_study
 
 GROUPS = {"x": "ghost", "y": "thief", "z": "mine"}
 
 
 def write_study(folder, story=1.0, **models):
-    random, segments = np.random.default_rng(0), demo_segments()[:40]
-    segments.to_csv(folder / "segments.tsv", sep="\t", index=False)
-    demo_corpus().to_csv(folder / "corpus.csv", index=False)
-    save_model(folder / "tiny", 0)
+    study, random = perspective_options(folder), np.random.default_rng(0)
     save_model(folder / "mine", 1)
     shared = story * random.standard_normal((130, 5))
-    rows = [(f"s{n}", group, f"s{n}.npy") for n, group in enumerate("xxxxyyyyyzzzz")]
-    for subject, _, path in rows:
-        np.save(folder / path, (shared + random.standard_normal(shared.shape)) * (subject != "s4"))
-    pd.DataFrame(rows, columns=["participant_id", "group", "path"]).to_csv(
-        folder / "people.csv", index=False
-    )
-    task = {"corpus": "corpus.csv", "negative": "other", "max_per_label": 14}
-    study = {
-        "kind": "perspective",
-        "output": "results",
-        "bold": {"participants": "people.csv", "tr": 1.5},
-        "story": {"segments": "segments.tsv"},
-        "models": {
-            "base": "tiny",
-            "components": 4,
-            "training": {"trained_layers": 1, "max_epochs": 2},
-            "variants": {
-                "ghost": task | {"positive": "haunting"},
-                "thief": task | {"positive": "burglary"},
-                "mine": {"model": "mine"},
-            },
-        }
-        | models,
-        "groups": GROUPS,
-        "statistics": {"permutations": 199, "max_selection_permutations": 199},
-    }
-    (folder / "study.yaml").write_text(yaml.safe_dump(study, sort_keys=False))
-    return folder / "study.yaml"
+    for path in list_subjects(folder, "xxxxyyyyyzzzz"):
+        np.save(folder / path, (shared + random.standard_normal(shared.shape)) * (path != "s4.npy"))
+    study["models"]["variants"]["mine"] = {"model": "mine"}
+    study["models"] |= models
+    study["statistics"]["max_selection_permutations"] = 199
+    return save_study(folder, study | {"groups": GROUPS})
 
 
 @pytest.fixture(scope="module")

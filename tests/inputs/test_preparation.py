@@ -12,7 +12,7 @@ from nilearn.surface import SurfaceImage
 from scipy.io import wavfile
 
 from pftools import InputError
-from pftools.inputs.audio import audio_envelope, word_envelope
+from pftools.inputs.envelopes import audio_envelope, word_envelope
 from pftools.inputs.scans import read_scan
 from pftools.inputs.scans.atlases import Parcellation, with_atlas
 from pftools.inputs.scans.lag import auditory_voxels, estimate_lag

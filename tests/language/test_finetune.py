@@ -157,3 +157,14 @@ def test_impossible_settings_are_refused(bad):
 def test_an_unknown_device_is_refused(name):
     with pytest.raises(InputError, match=name):
         choose_device(name)
+
+
+def test_max_windows_reads_only_the_start_of_each_document(
+    tiny_model, demo_tasks, settings, tmp_path
+):
+    documents = demo_tasks(14)[PERSPECTIVES[0]]
+    longer = documents.assign(text=documents["text"] + " and so on" * 20)
+    first = settings.model_copy(update={"window": 12, "overlap": 0, "max_windows": 2})
+    for name, each in (("short", documents), ("long", longer)):
+        finetune(tiny_model(), each, first, tmp_path / name, frozen_cache=tmp_path / "frozen")
+    assert weights(tmp_path / "short") == weights(tmp_path / "long")

@@ -12,6 +12,7 @@ import pftools
 from pftools.simulate.encoding import write_lebel_dataset
 from pftools.simulate.questions_demo import PLANTED
 from pftools_schema import FORMAT_VERSION
+from tests.manual import follow_tutorial
 from tests.questions.stand_in import KEY, says
 
 pytestmark = pytest.mark.slow
@@ -19,10 +20,11 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory, pftools_command):
-    folder = tmp_path_factory.mktemp("questions") / "demo"
-    done = pftools_command("demo", folder, "--kind", "questions", PFTOOLS_WORKERS=1)
-    assert done.returncode == 0, done.stderr[-3000:]
-    return folder
+    home = tmp_path_factory.mktemp("tutorial")
+    (_, checked, _), names = follow_tutorial("questions", home, pftools_command)
+    assert "160 of the 320 answers are stored already" in checked.stdout
+    assert names["astronomy"].dims == ("voxel",)
+    return home / "demo"
 
 
 def table(folder, name):

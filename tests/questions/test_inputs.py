@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pftools.encoding.feature_stages import read_events
 from pftools.encoding.features.questions import Questions
-from pftools.encoding.features.stages import read_events
 from pftools.encoding.questions.answering import read_answers
 from pftools.errors import InputError
 from pftools.language.questions import bank

@@ -1,7 +1,6 @@
 """A tiny study with a tiny random model, and real faults to run it into."""
 
 import os
-import re
 import shutil
 import signal
 import subprocess
@@ -9,65 +8,26 @@ import time
 from contextlib import suppress
 
 import numpy as np
-import pandas as pd
 import psutil
 import pytest
 import xarray as xr
-import yaml
 
 import pftools
 from pftools.inputs.locations import as_path, is_url, matching
-from pftools.simulate.demo import demo_segments
-from pftools.simulate.texts import demo_corpus
+from tests.flows.tiny import list_subjects, perspective_options, save_study
 
 _MARK = "PFTOOLS_TEST_RUN"  # a variable that all of a run's processes inherit
 
 
 def write_study(folder):
-    segments, corpus = demo_segments()[:40], demo_corpus()
-    segments.to_csv(folder / "segments.tsv", sep="\t", index=False)
-    corpus.to_csv(folder / "corpus.csv", index=False)
-    _save_model(folder / "tiny", [*segments["text"], *corpus["text"]])
-    random = np.random.default_rng(0)
+    study, random = perspective_options(folder), np.random.default_rng(0)
     story = random.standard_normal((130, 1100)) * (np.arange(1100) % 50 == 0)
     for number in range(9):
         np.save(folder / f"s{number}.npy", story + random.standard_normal(story.shape))
-    list_subjects(folder, 8)
-    task = {"corpus": "corpus.csv", "negative": "other", "max_per_label": 14}
-    study = {
-        "kind": "perspective",
-        "name": "tiny",
-        "output": "results",
-        "bold": {"participants": "people.csv", "tr": 1.5},
-        "story": {"segments": "segments.tsv"},
-        "models": {
-            "base": "tiny",
-            "components": 4,
-            "training": {"trained_layers": 1, "max_epochs": 3, "window": 64, "overlap": 0},
-            "variants": {name: task | {"positive": name} for name in ("haunting", "burglary")},
-        },
-        "groups": {"a": "haunting", "b": "burglary"},
-        "statistics": {"permutations": 9999, "max_selection_permutations": 9999},
-    }
-    (folder / "study.yaml").write_text(yaml.safe_dump(study, sort_keys=False))
-
-
-def list_subjects(folder, count):
-    rows = [(f"s{number}", "ab"[number % 2], f"s{number}.npy") for number in range(count)]
-    table = pd.DataFrame(rows, columns=["participant_id", "group", "path"])
-    table.to_csv(folder / "people.csv", index=False)
-
-
-def _save_model(folder, texts):
-    import torch
-    from transformers import BertConfig, BertModel, BertTokenizer
-
-    words = sorted(set(re.findall(r"\w+", " ".join(texts).lower())))
-    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
-    BertTokenizer(vocab={token: at for at, token in enumerate(tokens)}).save_pretrained(folder)
-    sizes = {"num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}
-    torch.manual_seed(0)
-    BertModel(BertConfig(vocab_size=len(tokens), hidden_size=32, **sizes)).save_pretrained(folder)
+    list_subjects(folder, "xy" * 4)
+    study["models"]["training"] |= {"max_epochs": 3, "window": 64, "overlap": 0}
+    study["statistics"] = {"permutations": 9999, "max_selection_permutations": 9999}
+    save_study(folder, study | {"name": "tiny"})
 
 
 class Rig:

@@ -1,15 +1,11 @@
 import pickle
-import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from pftools import InputError
-from pftools_flows.perspective.study.model import PerspectiveStudy
 from pftools_flows.study import load_study, study_template
-from pftools_flows.study.loading import options_of
 
 MINIMAL = "kind: perspective\noutput: out\nbold: {participants: p.tsv}\nstory: {segments: s.tsv}\n"
 
@@ -90,15 +86,6 @@ def test_faults_name_file_field_and_remedy(changed_study, option, value, message
 def test_unknown_kinds_have_no_template():
     with pytest.raises(InputError, match="Choose from: perspective"):
         study_template("other")
-
-
-def test_every_option_is_documented():
-    def listed(*pages):
-        text = "\n".join(page.read_text(encoding="utf-8") for page in pages)
-        return set(re.findall(r"^(?:\||#+) `([\w.]+)`", text, re.MULTILINE))
-
-    docs, options = Path(__file__).parents[2] / "docs", set(options_of(PerspectiveStudy))
-    assert listed(docs / "study-file.md") <= options <= listed(*docs.glob("*.md"))
 
 
 def test_checking_imports_nothing_heavy(study_file):

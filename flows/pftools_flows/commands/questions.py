@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter, validators
@@ -26,7 +25,7 @@ def questions(
     model: str,
     endpoint: str | None = None,
     count: Positive = 20,
-    output: Path = Path("questions.txt"),
+    output: str = "questions.txt",
     seed: Seed = 0,
 ) -> None:
     """Have a language model write yes/no questions on a topic, with near-duplicates merged.
@@ -42,24 +41,25 @@ def questions(
     count
         How many questions to aim for.
     output
-        The file to write, for a study's `questions`. An existing file is never replaced.
+        The file or URL to write, for a study's `questions`. An existing file is never replaced.
     seed
         Seeds the sampling.
     """
+    from pftools.inputs.locations import absolute, is_there
+    from pftools.store import objects
     from pftools.store.output import check_writable
 
-    source = _source(model, endpoint)
-    if output.exists():
+    source, file = _source(model, endpoint), absolute(output)
+    if is_there(file):
         raise InputError(f"{output} exists. Name another file with --output.")
-    check_writable(output.absolute().parent)
+    check_writable(file.parent)
     from pftools.language.questions.generation import generate_questions, question_file
 
     with _working("Write questions") as (device, progress):
         found = generate_questions(
             topic, count, source, seed=seed, device=device, progress=progress
         )
-    output.parent.mkdir(parents=True, exist_ok=True)
-    output.write_text(question_file(found, topic, source), encoding="utf-8")
+    objects.write(file, question_file(found, topic, source).encode())
     console.print("\n".join(found))
     merged = sum(map(len, found.values()))
     console.print(
@@ -76,7 +76,7 @@ def label(
     model: str = "",
     endpoint: str | None = None,
     answers: str | None = None,
-    output: Path = Path("corpus"),
+    output: str = "corpus",
     words: Positive = 300,
     certainty: Annotated[float, Parameter(validator=validators.Number(gte=0.5, lte=1))] = 0.5,
     check: Positive = 20,
@@ -97,7 +97,7 @@ def label(
     answers
         Instead of a model: a table with the column `text`, and one for each question.
     output
-        The folder for the corpus, the sample to check, and the stored answers.
+        The folder or URL for the corpus, the sample to check, and the stored answers.
     words
         How much of each story's beginning the model reads.
     certainty
@@ -112,7 +112,7 @@ def label(
 
     labelling = Labelling(_source(model, endpoint, answers), ask, words, certainty, check, seed)
     with _working("Label the stories") as (device, progress):
-        console.print(labelling.run(absolute(stories), output, device, progress))
+        console.print(labelling.run(absolute(stories), absolute(output), device, progress))
 
 
 def _source(model: str, endpoint: str | None, answers: str | None = None) -> "Source":

@@ -60,3 +60,11 @@ def check(study: str, /) -> None:
     loaded = load_study(study)
     kind = kind_of(loaded.kind)
     console.print(kind.load("describe")(kind.load("plan")(loaded)))
+
+
+@app.command
+def options() -> None:
+    """Print every option of a study file, as Markdown."""
+    from pftools_flows.study.reference import reference
+
+    console.print(reference(), end="")

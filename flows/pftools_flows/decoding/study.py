@@ -1,4 +1,4 @@
-"""The options of a decoding study. `docs/decoding.md` describes each."""
+"""The options of a decoding study."""
 
 from typing import Annotated, Literal
 
@@ -44,15 +44,25 @@ TrainingStories = Annotated[
 class DecodingStudy(Study):
     kind: Literal["decoding"]
     dataset: TrainingStories | None = None
-    decoder: UserPath | None = None  # a saved one, in place of training
+    """As in an encoding study, but `test_stories` may be left out"""
+    decoder: UserPath | None = None
+    """A [saved decoder](decoding.md#a-saved-decoder), in place of training"""
     experiments: Experiments | None = None
+    """Runs to decode, as ds004510 has them"""
     runs: list[RunFile] = Field(default_factory=list, max_length=10_000)
+    """A list of other runs to decode"""
     language_model: LanguageModel = LanguageModel()
+    """It gives the proposals and the features."""
     ridge: RidgeSettings = RidgeSettings()
+    """As in an encoding study"""
     training: TrainingOptions = TrainingOptions()
+    """What the decoder reads and knows"""
     converter: ConverterOptions | None = None
+    """Decode [across participants](decoding.md#across-participants)"""
     search: SearchOptions = SearchOptions()
+    """The [beam search](decoding.md#method)"""
     evaluation: EvaluationOptions = EvaluationOptions()
+    """How texts are scored"""
 
     def fetch(self) -> list[str]:
         """Download the language models of the search and of the scores."""

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pftools.encoding.features.stages import read_events
+from pftools.encoding.feature_stages import read_events
 from pftools.encoding.questions.answering import Answering
 from pftools.simulate import questions_demo as simulated
 from pftools.simulate.encoding_demo import (

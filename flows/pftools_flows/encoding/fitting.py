@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pftools.encoding.design_stages import Band, design_job, spectrum_jobs
+from pftools.encoding.feature_stages import Layers, plan_extraction
 from pftools.encoding.features.base import FeatureSpace, loaded
-from pftools.encoding.features.stages import Layers, plan_extraction
 from pftools.encoding.fit_stages import Fit, Fitting
 from pftools.encoding.kernels.ridge import band_candidates
 from pftools.encoding.responses import response_jobs

@@ -1,4 +1,4 @@
-"""The options of an encoding study. `docs/encoding-study-file.md` describes each."""
+"""The options of an encoding study."""
 
 from itertools import combinations
 from typing import Annotated, Literal
@@ -21,11 +21,18 @@ Members = Annotated[list[Name], Field(min_length=2, max_length=50)]
 class EncodingStudy(Study):
     kind: Literal["encoding"]
     dataset: AnyDataset
+    """The [stories and responses](encoding-datasets.md)"""
     features: dict[FolderName, AnyFeatureSpace] = Field(min_length=1, max_length=50)
+    """[Feature spaces](encoding-datasets.md#features) by name. Each gets a model."""
     joint: dict[FolderName, Members] = Field(default_factory=dict, max_length=50)
+    """Banded-ridge models by name, each a list of spaces"""
     comparisons: list[Pair] | None = Field(None, max_length=200)
+    """Pairs of models to test against each other. By default, every pair of up to four models; with
+    more, the first joint model, or else the first space, against each other one."""
     ridge: RidgeSettings = RidgeSettings()
+    """How each model is [fitted](encoding.md)"""
     statistics: PermutationSettings = PermutationSettings()
+    """`alpha` is a false discovery rate."""
 
     @property
     def models(self) -> dict[str, list[str]]:

@@ -43,10 +43,16 @@ class Study(Options):
     """What all kinds of study share."""
 
     kind: str
+    """`perspective`, `encoding` or `decoding`"""
     name: Name
+    """Title of the study; by default the file's name or, for `study.yaml`, its folder's"""
     output: UserPath
+    """Folder for the results"""
     cache: UserPath
+    """Folder for finished stages, by default `cache` in the output. It is disposable, and studies
+    may share one."""
     synthetic: bool = False
+    """Label the results as simulated"""
     _source: Path = PrivateAttr(DEFAULT_SOURCE)
     _files_read: set[Path] = PrivateAttr(default_factory=set)
 

@@ -1,8 +1,8 @@
 """Read a study file into its model, and word what is wrong with it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -12,9 +12,9 @@ from pftools.inputs.ledger import start_ledger
 from pftools.inputs.locations import absolute
 from pftools.inputs.problems import Problems, listing, suggest
 from pftools_flows.study.kinds import KINDS, kind_of
+from pftools_flows.study.options import VARIANT_KEYS, options_of
 from pftools_flows.study.yaml_text import read_yaml
 
-_VARIANT_KEYS = ("type", "layout")  # say which options a section has
 _EXPECTED = {
     "float_parsing": "a number such as 1.5, with a decimal point and no unit",
     "int_parsing": "a whole number in plain digits, such as 1000",
@@ -41,6 +41,8 @@ def load_study(path: str | Path, kind: str | None = None) -> Any:
             f"{source} is not a study file, which has `key: value` lines. "
             "`pftools init perspective` writes one."
         )
+    if written.get("kind") == "questions":  # as `pftools init` calls an encoding study with them
+        written["kind"] = "encoding"
     problems = Problems()
     if not isinstance(written.get("kind"), str):
         problems.add(f"is missing. Add `kind:` with one of: {listing(KINDS)}.", "kind")
@@ -62,37 +64,12 @@ def load_study(path: str | Path, kind: str | None = None) -> Any:
     return study
 
 
-def options_of(model: type[BaseModel], prefix: str = "", variant: str = "") -> Iterator[str]:
-    """The dotted name of every option, with `NAME` for the keys that users choose.
-
-    Where a section comes in variants, those of `variant`, or else of all of them.
-    """
-    for name, field in model.model_fields.items():
-        yield prefix + name
-        keyed = getattr(field.annotation, "__origin__", None) is dict
-        sections = list(_sections_in(field.annotation))
-        for section in [one for one in sections if _variant_of(one) == variant] or sections:
-            yield from options_of(section, f"{prefix}{name}.{'NAME.' if keyed else ''}", variant)
-
-
-def _sections_in(annotation: Any) -> Iterator[type[BaseModel]]:
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        yield annotation
-    for argument in get_args(annotation):
-        yield from _sections_in(argument)
-
-
-def _variant_of(section: type[BaseModel]) -> Any:
-    fields = section.model_fields
-    return next((fields[key].default for key in _VARIANT_KEYS if key in fields), None)
-
-
 def _as_written(error: ErrorDetails, written: Any) -> tuple[list[str], str]:
     """The keys that lead to a fault, without the name of the variant that pydantic puts in."""
     steps, variant = [], ""
     for step in error["loc"]:
         keys = written if isinstance(written, dict) else {}
-        if not variant and any(keys.get(key) == step for key in _VARIANT_KEYS):
+        if not variant and any(keys.get(key) == step for key in VARIANT_KEYS):
             variant = str(step)
         elif step != "[key]":
             steps.append(str(step))
@@ -110,7 +87,8 @@ def _reword(error: ErrorDetails, steps: list[str], model: type[BaseModel], varia
         tag, known = error["ctx"]["tag"], error["ctx"]["expected_tags"].replace("'", "")
         return f"{tag!r} is not known. {suggest(tag, known.split(', '))}"
     if kind == "extra_forbidden":
-        return f"is not an option. {_suggest_option(steps, options_of(model, variant=variant))}"
+        own = (each.name for each in options_of(model) if each.variant in ("", variant))
+        return f"is not an option. {_suggest_option(steps, own)}"
     if written is None:
         return "has no value. Give one, or remove the line."
     if kind == "value_error":

@@ -27,14 +27,21 @@ class Dataset(Options, ABC):
 
     layout: str
     subjects: Names | None = None
+    """Who is analysed; by default all"""
     test_stories: Names
+    """Held out from every fit and every choice. Each subject needs all of them."""
     stories: Names | None = None
+    """The training stories, by default all others. A subject trains on those that they heard."""
     exclude: Names | None = None
+    """Stories to leave out"""
     regions: dict[Name, dict[Name, UserPath]] = Field(default_factory=dict)
+    """`{SUBJECT: {NAME: FILE}}`: a NIfTI mask on that person's grid, or a text file with a 0 or 1
+    per voxel, vertex or column"""
     atlas: Atlas | None = None
     """Names the regions in tables, or reduces the data to them. `{subject}` in its path, or in
     that of a `mask` or `mesh`, stands for each person's name."""
     length_tolerance: float = Field(30.0, ge=0, le=86_400)
+    """How far a story's responses and transcript may differ in length"""
 
     @abstractmethod
     def list_stories(self) -> dict[str, list[str]]:

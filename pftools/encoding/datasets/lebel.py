@@ -35,6 +35,7 @@ _NOT_WORDS = ("sp", "br", "lg", "ls", "ns", "sl", "cg", "ig")
 class Lebel(Dataset):
     layout: Literal["lebel"] = "lebel"
     root: UserPath
+    """The dataset's top folder"""
 
     @cached_property
     def derivatives(self) -> Path:

@@ -1,28 +1,27 @@
-"""The feature spaces. A new one is a file with one `FeatureSpace`, listed here."""
+"""The feature spaces. Every module here is searched for a `FeatureSpace` with its own `type`."""
 
-from typing import Annotated
+from collections.abc import Iterator
+from functools import reduce
+from importlib import import_module
+from operator import or_
+from pkgutil import iter_modules
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
-from pftools.encoding.features.array import UserArrays
-from pftools.encoding.features.language import Language
-from pftools.encoding.features.phonemes import Phonemes
-from pftools.encoding.features.position import Position
-from pftools.encoding.features.questions import Questions
-from pftools.encoding.features.spectrum import SoundSpectrum
-from pftools.encoding.features.speech import Speech
-from pftools.encoding.features.vectors import WordVectors
-from pftools.encoding.features.word_rate import WordRate
+from pftools.encoding.features.base import FeatureSpace
 
-AnyFeatureSpace = Annotated[
-    Language
-    | Questions
-    | Speech
-    | WordRate
-    | Position
-    | Phonemes
-    | SoundSpectrum
-    | WordVectors
-    | UserArrays,
-    Field(discriminator="type"),
-]
+
+def _spaces() -> Iterator[type[FeatureSpace]]:
+    for found in iter_modules(__path__):
+        module = import_module(f"{__name__}.{found.name}")
+        for each in vars(module).values():
+            is_own = isinstance(each, type) and each.__module__ == module.__name__
+            if is_own and issubclass(each, FeatureSpace) and not each.__abstractmethods__:
+                yield each
+
+
+if TYPE_CHECKING:
+    AnyFeatureSpace = FeatureSpace
+else:
+    AnyFeatureSpace = Annotated[reduce(or_, _spaces()), Field(discriminator="type")]

@@ -22,7 +22,9 @@ _SUFFIXES = (".npy", ".tsv", ".csv", ".txt", ".xlsx")
 class UserArrays(FeatureSpace):
     type: Literal["array"] = "array"
     path: UserPath
+    """A folder with `STORY.npy` or a table `STORY.tsv` for each story"""
     rows: Literal["volumes", "words"] = "volumes"
+    """Whether a row is an analysed volume or a word"""
 
     def check(self, recordings: Sequence[Recording]) -> None:
         problems, widths = Problems(), {}

@@ -10,9 +10,9 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from pftools.encoding.audio import audio_seconds
 from pftools.encoding.stories import Recording, Story
 from pftools.errors import InputError
+from pftools.inputs.audio import audio_seconds
 from pftools.inputs.options import ModelName, Options, distinct, one_or_many
 from pftools.inputs.problems import Problems
 from pftools.language.hub import check_model, model_config, model_folder, model_identity
@@ -34,6 +34,7 @@ class FeatureSpace(Options, ABC):
 
     type: str
     components: int | None = Field(None, ge=1, le=100_000)
+    """Keep only this many principal components of the training stories"""
 
     runs_a_model: ClassVar[bool] = False
 
@@ -69,13 +70,18 @@ class LayeredSpace(FeatureSpace, ABC):
     """The hidden states of a network."""
 
     model: ModelName
+    """A Hugging Face name, or a folder with safetensors weights, such as a perspective study's
+    `results/models/VARIANT`"""
     layer: Annotated[
         list[Annotated[int, Field(ge=0, le=1000)]],
         BeforeValidator(one_or_many),
         Field(min_length=1),
         AfterValidator(distinct),
     ]
+    """One layer or a list. 0 is the embedding."""
     combine: Literal["best", "concatenate"] = "best"
+    """`best`: cross-validation chooses one layer per person. `concatenate`: all side by side,
+    usually with `components`."""
 
     runs_a_model: ClassVar[bool] = True
 

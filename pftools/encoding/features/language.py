@@ -14,6 +14,7 @@ from pftools.inputs.words.segmenting import join_clitics
 class Language(LayeredSpace):
     type: Literal["language"] = "language"
     context: int | None = Field(None, ge=1, le=100_000)
+    """The most words that the model reads at once; by default 512 if causal, 16 if masked"""
 
     def describe(self) -> str:
         context = f" after up to {self.context} words" if self.context else ""

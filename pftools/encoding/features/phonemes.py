@@ -21,7 +21,9 @@ ARPABET = (
 class Phonemes(FeatureSpace):
     type: Literal["phonemes"] = "phonemes"
     tier: Name = "phone"
+    """The tier of phones"""
     inventory: Names | None = None
+    """The phonemes to count; by default ARPAbet's 39, without stress"""
 
     @property
     def phonemes(self) -> list[str]:

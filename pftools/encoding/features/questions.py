@@ -51,16 +51,31 @@ def _switched(value: Any) -> Any:
 class Questions(FeatureSpace):
     type: Literal["questions"] = "questions"
     endpoint: EndpointSettings | None = None
+    """An OpenAI-compatible server: its address, or the options below"""
     model: Name | None = None
+    """A Hugging Face name or folder or, with `endpoint`, the name that the server knows. Give this,
+    `answers` or `distilled`."""
     answers: UserPath | None = None
+    """A [table of answers](questions.md#a-table)"""
     distilled: UserPath | None = None
+    """An earlier study's `OUTPUT/answers/SPACE/student`. Give its `span` too."""
     questions: Annotated[list[str] | str | None, BeforeValidator(_bank_file_or_list)] = None
+    """`compact` (35), `all` (200), a list, or a [file](questions.md#questions). By default
+    `compact`, or all that a table or a distilled model has."""
     themes: Names | None = None
+    """Only these themes of the built-in bank. Without `questions`, all their questions."""
     span: int = Field(10, ge=1, le=200)
+    """Words in each span"""
     prompt: Prompt | None = None
-    distil: bool | None = None  # by default, where that saves prompts
+    """Text that holds `{text}` and `{question}`; the default goes [by
+    model](questions.md#answerers)"""
+    distil: bool | None = None
+    """`true` or `false`; by default, if a model would be asked about more than twice
+    `distillation.spans`"""
     distillation: DistillationSettings = DistillationSettings()
+    """How the student learns"""
     select: Annotated[Selection | None, BeforeValidator(_switched)] = None
+    """`stability`, `elastic_net`, or the options below. Without it all questions stay."""
 
     @field_validator("model")
     @classmethod

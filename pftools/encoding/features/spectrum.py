@@ -6,7 +6,6 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from pftools.encoding.audio import RATE, read_audio
 from pftools.encoding.features.base import (
     Events,
     FeatureSpace,
@@ -16,6 +15,7 @@ from pftools.encoding.features.base import (
     check_stories,
 )
 from pftools.encoding.stories import Recording, Story
+from pftools.inputs.audio import RATE, read_audio
 
 _FRAME, _HOP = 512, 160  # 32 ms, every 10 ms
 _RANGE = 1e-8  # of power, so that digital silence is no outlier
@@ -24,6 +24,7 @@ _RANGE = 1e-8  # of power, so that digital silence is no outlier
 class SoundSpectrum(FeatureSpace):
     type: Literal["spectrum"] = "spectrum"
     bands: int = Field(40, ge=1, le=80)
+    """Mel bands up to 8 kHz"""
 
     def check(self, recordings: Sequence[Recording]) -> None:
         check_stories(recordings, check_audio)

@@ -5,7 +5,6 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from pftools.encoding.audio import read_audio
 from pftools.encoding.features.base import (
     Events,
     FileDigest,
@@ -16,12 +15,16 @@ from pftools.encoding.features.base import (
     loaded,
 )
 from pftools.encoding.stories import Recording, Story
+from pftools.inputs.audio import read_audio
 
 
 class Speech(LayeredSpace):
     type: Literal["speech"] = "speech"
     window: float = Field(16.0, ge=0.1, le=30)
+    """Seconds of sound per pass"""
     stride: float = Field(0.1, ge=0.05, le=2)
+    """Seconds between passes. An hour of sound takes 36,000 passes at the default, so use a GPU or
+    raise it."""
 
     def check(self, recordings: Sequence[Recording]) -> None:
         super().check(recordings)

@@ -20,6 +20,7 @@ _MAX_TEXT_BYTES = 2**32
 class WordVectors(FeatureSpace):
     type: Literal["vectors"] = "vectors"
     path: UserPath
+    """Eng1000's `english1000sm.hf5`, or GloVe, word2vec or fastText as text"""
 
     def check(self, recordings: Sequence[Recording]) -> None:
         require_file(self.path)

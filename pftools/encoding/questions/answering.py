@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from pftools.encoding.feature_stages import read_events, write_events
 from pftools.encoding.features.base import Events
 from pftools.encoding.features.questions import Questions, without_gaps
-from pftools.encoding.features.stages import read_events, write_events
 from pftools.encoding.stories import Story
 from pftools.errors import InputError
 from pftools.language.hub import model_config, model_identity

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import signal
 
 from pftools.errors import InputError
-from pftools.inputs.audio import Envelope
+from pftools.inputs.envelopes import Envelope
 from pftools.inputs.problems import suggest
 from pftools.inputs.scans.scan import Scan, read_scan
 from pftools.inputs.tables import matches

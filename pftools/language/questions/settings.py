@@ -55,22 +55,34 @@ class EndpointSettings(Options):
     main_option = "url"
 
     url: Annotated[str, Field(max_length=2000), AfterValidator(_plain_url)]
+    """Such as `http://127.0.0.1:8000/v1`"""
     concurrency: int = Field(8, ge=1, le=512)
+    """Requests under way at once"""
     retries: int = Field(6, ge=0, le=100)
+    """After a rate limit, a time-out or a server's error"""
     timeout: float = Field(60, gt=0, le=3600)
+    """For each request"""
     parameters: Annotated[dict[str, JsonValue], AfterValidator(_typed)] = Field(
         {"temperature": 0, "max_tokens": 8}
     )
+    """Sent with each request, in place of the default"""
 
 
 class DistillationSettings(Options):
     spans: int = Field(2000, ge=40, le=10_000_000)
+    """How many the teacher is asked about. 15% of them are held out."""
     student: Name = SENTENCE_ENCODER
+    """Any encoder that can be [fine-tuned](finetuning.md)"""
     trained_layers: int = Field(2, ge=1)
+    """Its top layers that train"""
     learning_rate: float = Field(5e-5, gt=0)
+    """Adam's step size"""
     batch_size: int = Field(16, ge=1)
+    """Spans in a step"""
     max_epochs: int = Field(8, ge=1, le=1000)
+    """Training stops after two without gain"""
     seed: Seed = 0
+    """Seeds the choice of spans, and training"""
 
     def training(self, questions: int) -> TrainingSettings:
         """A span is one window, so there is nothing for attention to pool."""

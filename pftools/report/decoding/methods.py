@@ -58,7 +58,7 @@ def _preparation(
     if smoothing:
         yield f"The unsmoothed scans of {subject} were smoothed by {smoothing:g} mm FWHM."
     removed = [f"drifts slower than {high_pass:g} Hz"] * bool(high_pass)
-    if removed := removed + [f"the confounds {listing(confounds, 40)}"] * bool(confounds):
+    if removed := removed + [f"the confounds {listing(confounds)}"] * bool(confounds):
         yield f"Regression removed from each run of {subject} a trend; {'; '.join(removed)}."
 
 

@@ -26,19 +26,31 @@ class Bids(BidsOptions):
     main_option = "root"
 
     task: Name | None = None
+    """The runs' `task`; by default the only one"""
     group: Name | None = None
+    """The column that holds the groups; by default `group`, or else `condition`"""
     event: Name | None = None
+    """The `trial_type` that starts the story; by default `story`, or the only event"""
 
 
 class Bold(ScanOptions):
     participants: UserPath | None = None
+    """The participants table. Give this or `bids`."""
     bids: Bids | None = None
+    """A BIDS dataset: its folder, or these options"""
     exclude: Excluded = Field(default_factory=list)
+    """Subjects, runs, or files that list them"""
     atlas: Atlas | None = None
+    """An atlas: its file, or these options"""
     regions: Names | None = None
+    """Names of the columns of region time series; by default their header, or `region 1`, …"""
     onset: ClockTime = 0.0
+    """How far into the scan the story's clock reads 0. With `bids`, the default is each run's own,
+    from `events.tsv`."""
     lag: Annotated[float | Literal["auto"], PlainValidator(_seconds_or_auto)] = 4.5
+    """Haemodynamic delay, from 0 to 20"""
     auditory: Names | None = None
+    """The regions that `auto` reads, such as `Heschl*`; by default around Heschl's gyri"""
 
     @property
     def source(self) -> Path | None:

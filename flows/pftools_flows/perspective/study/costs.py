@@ -41,8 +41,9 @@ def estimate_costs(plan: Plan, cores: int) -> Costs:
     statistics += study.statistics.permutations * (_PER_VALUE_PERMUTED * values + _PER_TEST * tests)
 
     training = study.models.training
-    characters = sum(int(task["text"].str.len().sum()) for task in plan.tasks.values())
-    tokens = characters / _CHARACTERS_PER_TOKEN
+    read = training.max_windows and training.max_windows * training.window
+    lengths = (task["text"].str.len() / _CHARACTERS_PER_TOKEN for task in plan.tasks.values())
+    tokens = sum(float(each.clip(upper=read).sum()) for each in lengths)
     # A trained layer is run forwards once and backwards twice in every epoch.
     trainings = study.models.seeds + (study.models.search.trials if study.models.search else 0)
     layer_passes = _LAYERS + 3 * training.trained_layers * training.max_epochs * trainings

@@ -10,9 +10,9 @@ import pandas as pd
 
 from pftools import __version__
 from pftools.errors import InputError
-from pftools.inputs.audio import Envelope, audio_envelope, word_envelope
 from pftools.inputs.bids.dataset import Query, find_participants
 from pftools.inputs.copies import copies_folder
+from pftools.inputs.envelopes import Envelope, audio_envelope, word_envelope
 from pftools.inputs.exclusions import Exclusions
 from pftools.inputs.files import version_of
 from pftools.inputs.locations import identity

@@ -32,10 +32,16 @@ Components = Annotated[int, Field(ge=2, le=1024)]
 
 class Variant(Options):
     corpus: StudyPaths = Field(default_factory=list)
+    """A table or a folder of label folders, or a list of them"""
     positive: Names = Field(default_factory=list)
+    """The label or labels to recognise"""
     negative: Names = Field(default_factory=list)
+    """The label or labels to tell them from"""
     max_per_label: int | None = Field(None, ge=1)
+    """The most documents used of each label; by default all"""
     model: ModelName | None = None
+    """In place of those four: a model that you fine-tuned from `base`. It is used as it is, and not
+    scored."""
 
     @model_validator(mode="after")
     def _trained_or_ready_made(self) -> Self:
@@ -49,14 +55,22 @@ class Variant(Options):
 
 class Models(Options):
     base: ModelName = "google-bert/bert-base-uncased"
+    """A Hugging Face name, or a folder"""
     variants: dict[Annotated[FolderName, AfterValidator(_unreserved)], Variant] = Field(
         default_factory=dict, max_length=100
     )
+    """Up to 100 models, by name. Names have letters, digits, `_`, `.` and `-`; `base` is reserved.
+    Without variants a study gives ISC and the base model's group encoding."""
     components: Components = 32
+    """Principal components kept: at most the number of segments or volumes, less 2"""
     component_sweep: list[Components] = Field(default_factory=list, max_length=100)
+    """Other numbers of components to [check](finetuning.md#robustness)"""
     seeds: int = Field(1, ge=1, le=20)
+    """Training seeds per variant"""
     training: TrainingSettings = Field(default_factory=TrainingSettings)
+    """The settings of every variant"""
     search: SearchSettings | None = None
+    """`{}` [searches](finetuning.md#the-search) with the defaults"""
 
     @property
     def ready_made(self) -> dict[str, str]:
