@@ -31,10 +31,10 @@ SEARCH = {"beam": 10}
 def perspective(folder, size):
     voxels, posts = ((40, 10), (2000, 20), (20_000, 200))[size]
     study = studies.write_listeners(folder, "a" * 7 + "b" * 31, voxels, 437)
-    demo_corpus(posts).to_csv(folder / "corpus.csv", index=False)
-    task = {"corpus": "corpus.csv", "negative": "other"}
+    pd.concat(map(demo_corpus, range(5))).to_csv(folder / "corpus.csv", index=False)
+    task = {"corpus": "corpus.csv", "negative": "other", "max_per_label": posts}
     variants = {name: task | {"positive": name} for name in PERSPECTIVES}
-    models = {"base": DEMO_MODEL, "training": DEMO_TRAINING.model_dump(), "variants": variants}
+    models = {"base": DEMO_MODEL, "training": DEMO_TRAINING, "variants": variants}
     studies.save(
         folder, study | {"models": models, "groups": dict(zip("ab", variants, strict=True))}
     )

@@ -14,6 +14,11 @@ from tests.formats.reading import fingerprints, use_models
 KINDS = ("perspective", "encoding", "questions", "decoding")
 
 
+@pytest.fixture(autouse=True)
+def in_float32(monkeypatch):
+    monkeypatch.setattr("torch.cpu.get_capabilities", dict)
+
+
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 @pytest.mark.parametrize("kind", KINDS)
 def test_an_output_opens_whole_its_models_work_and_its_report_is_rebuilt(version, kind, tmp_path):
@@ -23,7 +28,6 @@ def test_an_output_opens_whole_its_models_work_and_its_report_is_rebuilt(version
     computed = use_models(output)
     assert computed.keys() == expected["computed"].keys() != set()
     for name, values in expected["computed"].items():
-        # Language models run in bfloat16 on some processors.
         np.testing.assert_allclose(computed[name], values, atol=0.02 * np.abs(values).max())
     report(str(output))
     assert "Methods" in (output / "report.html").read_text()

@@ -57,9 +57,10 @@ def _preparation(
 ) -> Iterator[str]:
     if smoothing:
         yield f"The unsmoothed scans of {subject} were smoothed by {smoothing:g} mm FWHM."
-    removed = [f"drifts slower than {high_pass:g} Hz"] * bool(high_pass)
-    if removed := removed + [f"the confounds {listing(confounds)}"] * bool(confounds):
-        yield f"Regression removed from each run of {subject} a trend; {'; '.join(removed)}."
+    if high_pass:
+        yield f"Drifts slower than {high_pass:g} Hz were regressed out of the runs of {subject}."
+    if confounds:
+        yield f"The confounds {listing(confounds)} were regressed out of the runs of {subject}."
 
 
 def _search(search: Mapping[str, Any]) -> Iterator[str]:
