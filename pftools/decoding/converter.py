@@ -42,7 +42,7 @@ def convert(decoder: Decoder, reference: Listening, person: Listening, count: in
         reference=decoder.subject,
         size=person.subject.space.size,
         layout=layout_of(person.subject.space),
-        preparation=person.subject.preparation,
+        intake=person.subject.intake,
         voxels=voxels,
         filter=scaled.T @ decoder.filter,
         rates={

@@ -1,19 +1,17 @@
-"""The text on which a prior is tuned, and whether some text gives a reference away."""
+"""The text on which a prior is tuned."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from pftools.decoding.evaluation.windows import plain_words
 from pftools.errors import InputError
 from pftools.inputs.corpora import document_files
 from pftools.inputs.files import plain_text, read_text
 from pftools.inputs.locations import is_folder
 from pftools.inputs.tables import read_table
+from pftools.inputs.words.overlap import plain_words
 
 _TABLES = (".csv", ".tsv", ".xlsx")
 _FEWEST_WORDS = 200
-_PHRASE = 12  # words, which two stories share only if one quotes the other
-_MOST_SHARED = 0.2  # of a reference's phrases
 
 
 def read_corpus(path: Path) -> list[str]:
@@ -36,16 +34,3 @@ def in_style_of(transcripts: Sequence[str], documents: Sequence[str]) -> list[st
     if any(text != text.lower() for text in transcripts):
         return list(documents)
     return [" ".join(plain_words(text)) for text in documents]
-
-
-def given_away(references: Sequence[str], known: Iterable[str]) -> list[bool]:
-    """Whether much of each reference stands in the `known` texts."""
-    phrases = [set(_phrases(text)) for text in references]
-    wanted = set().union(*phrases)
-    found = {phrase for text in known for phrase in _phrases(text) if phrase in wanted}
-    return [len(own & found) > _MOST_SHARED * len(own) for own in phrases]
-
-
-def _phrases(text: str) -> Iterable[tuple[str, ...]]:
-    words = plain_words(text)
-    return zip(*(words[at:] for at in range(_PHRASE)), strict=False)

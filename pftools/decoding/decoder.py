@@ -16,10 +16,9 @@ from pftools.encoding.datasets.base import MIN_VOLUMES
 from pftools.encoding.design import Scaling
 from pftools.encoding.features.language import Language
 from pftools.encoding.kernels.scores import MIN_COVERAGE, has_data, z_scored
-from pftools.encoding.stories import Grid
+from pftools.encoding.stories import Grid, Intake
 from pftools.errors import InputError
 from pftools.inputs.problems import suggest
-from pftools.inputs.scans.scan import Preparation
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +48,7 @@ class Decoder:
     rates: dict[str, RateModel]  # by region
     meaning: Meaning
     familiarity: Familiarity
-    preparation: Preparation  # of the training runs; a study gives new runs the same
+    intake: Intake
     reference: str | None = None  # the person whose decoder this one was converted from
 
     def decode(
@@ -98,7 +97,8 @@ class Decoder:
                 f"{name} lacks data in {1 - present:.0%} of the voxels that the decoder of "
                 f"{self.subject} reads. Give responses in the space that it was trained in."
             )
-        if story := self.familiarity.story_recorded(scores):
+        edge = len(scores) // 4 * (len(scores) >= 40)  # training drops volumes around the audio
+        if story := self.familiarity.story_recorded(z_scored(scores[edge : len(scores) - edge])):
             raise InputError(
                 f"{name} was in training, as {story}, so its text would prove nothing. Decode "
                 "another run, or train without that story."

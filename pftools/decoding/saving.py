@@ -15,10 +15,12 @@ from pftools.decoding.vocabulary import Vocabulary
 from pftools.decoding.word_rate import RateModel
 from pftools.encoding.design import Scaling
 from pftools.encoding.features.language import Language
+from pftools.encoding.stories import Intake
 from pftools.errors import InputError
 from pftools.inputs.locations import absolute
 from pftools.inputs.scans.scan import Preparation
 from pftools.language.hub import model_folder
+from pftools.spaces import VolumeSpace
 from pftools.store.results import open_results, write_results
 
 _KIND = "decoder"
@@ -65,7 +67,7 @@ def save_decoder(folder: Path, decoder: Decoder, key: str) -> None:
     attrs = {
         "kind": _KIND,
         **{name: getattr(decoder, name) for name in _FACTS},
-        "preparation": asdict(decoder.preparation),
+        "preparation": asdict(decoder.intake.preparation),
         "language": language,
         "is_tuned": meaning.is_tuned,
         "identity": meaning.identity,
@@ -73,7 +75,10 @@ def save_decoder(folder: Path, decoder: Decoder, key: str) -> None:
         "stories": known.stories,
         "texts": known.texts,
     }
-    write_results(folder, {name: xr.Dataset(node) for name, node in nodes.items()}, attrs, key)
+    datasets = {name: xr.Dataset(node) for name, node in nodes.items()}
+    if volume := decoder.intake.volume:
+        datasets["space"] = volume.to_dataset()
+    write_results(folder, datasets, attrs, key)
 
 
 def load_decoder(folder: str | Path, model: str | Path | None = None) -> Decoder:
@@ -117,7 +122,10 @@ def load_decoder(folder: str | Path, model: str | Path | None = None) -> Decoder
             attrs["is_tuned"],
         ),
         familiarity=Familiarity(attrs["stories"], attrs["texts"], *traces),
-        preparation=TypeAdapter(Preparation).validate_python(attrs["preparation"]),
+        intake=Intake(
+            TypeAdapter(Preparation).validate_python(attrs["preparation"]),
+            VolumeSpace.from_dataset(tree["space"].to_dataset()) if "space" in tree else None,
+        ),
     )
 
 
@@ -135,5 +143,5 @@ def describe_decoder(folder: Path) -> dict[str, Any]:
         "voxels": len(decoder.voxels),
         "vocabulary": len(meaning.vocabulary.words),
         "reference": decoder.reference,
-        "preparation": asdict(decoder.preparation),
+        "preparation": asdict(decoder.intake.preparation),
     }

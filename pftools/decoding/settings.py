@@ -7,7 +7,7 @@ from pydantic import Field
 from pftools.encoding.features.language import Language
 from pftools.inputs.fields import UserPath
 from pftools.inputs.options import Level, ModelName, Name, Names, Options, Seed
-from pftools.language.hub import model_config
+from pftools.language.hub import model_config, model_depth
 
 Task = Literal["heard", "imagined", "film", "attended"]
 # The region whose voxels tell when words come.
@@ -50,9 +50,7 @@ class LanguageModel(Options):
         """The features of training. By default they come from two thirds of the way up."""
         layer = self.layer
         if layer is None:
-            config = model_config(self.model, download=download)
-            depths = (config.get(key) for key in ("num_hidden_layers", "n_layer", "num_layers"))
-            layer = round(2 / 3 * next(filter(None, depths), 12))
+            layer = round(2 / 3 * (model_depth(model_config(self.model, download=download)) or 12))
         return Language(
             model=self.model, layer=[layer], context=self.context, components=self.components
         )

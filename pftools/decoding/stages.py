@@ -47,7 +47,7 @@ def search_job(
 ) -> Job:
     """Its builder, like a null's, also takes `device` and `cores`."""
     inputs = [evidence, options.model_dump()]
-    stage = cache.stage("search", 1, inputs, names=("the decoder or the run", "search"))
+    stage = cache.stage("search", 2, inputs, names=("the decoder or the run", "search"))
     return stage, partial(_write_text, decoder, evidence, options, on_text)
 
 
@@ -58,7 +58,7 @@ def null_jobs(
     size, jobs = max(1, _NULL_HYPOTHESES // options.beam), list[Job]()
     for first in range(0, how.nulls, size):
         count, seed = min(size, how.nulls - first), [how.seed, first]
-        stage = cache.stage("nulls", 1, [evidence, options.model_dump(), count, seed])
+        stage = cache.stage("nulls", 2, [evidence, options.model_dump(), count, seed])
         jobs.append((stage, partial(_write_nulls, decoder, evidence, options, count, seed)))
     return jobs
 

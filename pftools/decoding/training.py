@@ -97,7 +97,7 @@ def train_decoder(
             is_tuned,
         ),
         familiarity=person.familiarity(voxels),
-        preparation=subject.preparation,
+        intake=subject.intake,
     )
 
 

@@ -13,7 +13,7 @@ from pftools.encoding.datasets.base import MIN_VOLUMES, Dataset
 from pftools.encoding.datasets.lebel import FIRST_VOLUME, TR, Lebel, read_transcript
 from pftools.encoding.datasets.regions import in_atlas, own_file
 from pftools.encoding.datasets.runs import naming_dataset_options, recording_of
-from pftools.encoding.stories import Grid, Recording, Story, Subject, without_capitals
+from pftools.encoding.stories import Grid, Intake, Recording, Story, Subject, without_capitals
 from pftools.errors import InputError
 from pftools.inputs.fields import UserPath
 from pftools.inputs.locations import is_folder, is_there, matching
@@ -23,7 +23,7 @@ from pftools.inputs.scans.cohort import Cohort
 from pftools.inputs.scans.formats import format_of
 from pftools.inputs.scans.options import Atlas, RepetitionTime
 from pftools.inputs.scans.preparation import prepare_cohort
-from pftools.inputs.scans.scan import Preparation, Scan
+from pftools.inputs.scans.scan import Scan
 from pftools.inputs.scans.survey import SpaceOptions
 from pftools.inputs.words import read_words
 from pftools.spaces import Space
@@ -99,11 +99,11 @@ class RunFile(Options):
         }
         return self.model_copy(update=shared)
 
-    def open(self, tr: float, preparation: Preparation, words: pd.DataFrame | None = None) -> Trial:
-        """`tr` and `preparation` are the decoder's. Its TR holds where no other is stated."""
-        path = self.responses
+    def open(self, tr: float, intake: Intake, words: pd.DataFrame | None = None) -> Trial:
+        """`tr` and `intake` are the decoder's. Its TR holds where no other is stated."""
+        path, preparation = self.responses, intake.preparation
         mask, mesh = own_file(self.mask, self.subject), own_file(self.mesh, self.subject)
-        options = SpaceOptions(mask, mesh=mesh, grey_matter=self.grey_matter)
+        options = SpaceOptions(mask, mesh=mesh, grey_matter=self.grey_matter, earlier=intake.volume)
         survey = format_of(path).survey([path], options)
         stated, volumes = self.tr or survey.header_trs[0] or tr, survey.volumes[0]
         check_tr(str(path), stated, tr)
@@ -180,7 +180,7 @@ def open_matrix(subject: str, name: str, path: Path, transcripts: Path, tr: floa
     run = RunFile(
         subject=subject, responses=path, name=label, task=task, words=known, start=start, tr=TR
     )
-    return run.open(tr, Preparation(), read_transcript(known) if known else None)
+    return run.open(tr, Intake(), read_transcript(known) if known else None)
 
 
 def check_tr(name: str, tr: float, trained: float) -> None:

@@ -10,6 +10,7 @@ from scipy import linalg, sparse
 
 from pftools.encoding.design import Scaling
 from pftools.errors import InputError
+from pftools.inputs.words.overlap import plain_words
 
 NO_STEM = -1  # of a function word, which may be repeated
 _OPENERS = ("i", "we", "she", "he", "they", "it")
@@ -89,7 +90,7 @@ def _stems(words: Sequence[str]) -> np.ndarray:
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
     stemmer, numbers, stems = EnglishStemmer(), dict[str, int](), []
-    for word in (word.lower().replace("’", "'") for word in words):
+    for word in ("".join(plain_words(word)) for word in words):
         is_function = word.endswith("n't") or word.partition("'")[0] in ENGLISH_STOP_WORDS
         stem = stemmer.stem(word)
         stems.append(NO_STEM if is_function else numbers.setdefault(stem, len(numbers)))

@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from pftools.compute.fanout import Execution, Tally, fan_out
-from pftools.encoding.kernels.significance import PairedTest, PredictionTest
+from pftools.encoding.kernels.significance import USUAL_TR, PairedTest, PredictionTest
 from pftools.inference.pvalues import benjamini_hochberg, familywise_p, permutation_p, tie_floor
 
 _DEFAULT_EXECUTION = Execution()
@@ -18,6 +18,7 @@ def score_predictions(
     predictions: Mapping[str, Any],
     volumes: Mapping[str, int],
     *,
+    tr: float = USUAL_TR,
     permutations: int = 1000,
     seed: int = 0,
     execution: Execution = _DEFAULT_EXECUTION,
@@ -28,7 +29,7 @@ def score_predictions(
     """
     drawn = range(1, permutations + 1)
     series = [responses, *predictions.values()]
-    tally = fan_out(PredictionTest(volumes, seed), series, drawn, execution)
+    tally = fan_out(PredictionTest(volumes, tr, seed), series, drawn, execution)
     scores = {name: _where_tested(values, tally) for name, values in tally.extras.items()}
     maps = {"r": scores["r"], "r2": scores["r2"], **_p_values(tally)}
     return xr.Dataset(
@@ -49,6 +50,7 @@ def compare_predictions(
     pairs: Sequence[Sequence[str]],
     *,
     promising: Mapping[str, np.ndarray] | None = None,
+    tr: float = USUAL_TR,
     permutations: int = 1000,
     seed: int = 0,
     execution: Execution = _DEFAULT_EXECUTION,
@@ -59,7 +61,7 @@ def compare_predictions(
     therefore taken among the voxels that are `promising` for either model, on other data.
     """
     drawn, names = range(1, permutations + 1), list(predictions)
-    test = PairedTest(volumes, [(names.index(a), names.index(b)) for a, b in pairs], seed)
+    test = PairedTest(volumes, [(names.index(a), names.index(b)) for a, b in pairs], tr, seed)
     tally = fan_out(test, [responses, *predictions.values()], drawn, execution)
     parts = tally.extras["parts"]  # (pair, block, voxel), and 0 where a voxel is not tested
     mean = parts.sum(axis=-1, dtype=float) / max(np.isfinite(tally.observed[0]).sum(), 1)

@@ -8,6 +8,8 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from pftools.encoding.kernels.ridge import DEFAULT_ALPHAS
 from pftools.inputs.options import Options, distinct, one_or_many
 
+_RESPONSE_SECONDS, _MOST_DELAYS = (2, 8), 13
+
 Delays = Annotated[
     list[Annotated[int, Field(ge=0, le=200)]],
     BeforeValidator(one_or_many),
@@ -23,7 +25,7 @@ Alphas = Annotated[
 
 class RidgeSettings(Options):
     delays: Delays | None = None
-    """In volumes; by default the nearest to 2, 4, 6 and 8 s"""
+    """In volumes; by default every one from 2 to 8 s, or 13 of them at a TR below 0.5 s"""
     folds: int = Field(5, ge=2, le=200)
     """Each costs a decomposition"""
     fold_by: Literal["auto", "story", "chunk"] = "auto"
@@ -41,8 +43,10 @@ class RidgeSettings(Options):
         return DEFAULT_ALPHAS if self.alphas is None else np.unique(self.alphas)
 
     def delays_at(self, tr: float) -> list[int]:
-        """In volumes. By default 2, 4, 6 and 8 s, which span the haemodynamic response."""
-        return sorted(self.delays or {max(1, round(seconds / tr)) for seconds in (2, 4, 6, 8)})
+        """In volumes. A lag that is skipped is lost, since features are as sharp as the TR."""
+        first, last = (max(1, round(seconds / tr)) for seconds in _RESPONSE_SECONDS)
+        spread = np.linspace(first, last, min(last - first + 1, _MOST_DELAYS))
+        return sorted(self.delays or spread.round().astype(int).tolist())
 
     def folds_by_story(self, stories: int) -> bool:
         return self.fold_by == "story" or (self.fold_by == "auto" and stories >= self.folds)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pftools.inputs.scans.scan import Preparation
-from pftools.spaces import Space
+from pftools.spaces import Space, VolumeSpace
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +63,14 @@ class Recording:
 
 
 @dataclass(frozen=True, eq=False)
+class Intake:
+    """How a person's scans became responses. A decoder takes new runs in the same way."""
+
+    preparation: Preparation = field(default_factory=Preparation)
+    volume: VolumeSpace | None = None  # the voxels that were read, before any atlas
+
+
+@dataclass(frozen=True, eq=False)
 class Subject:
     name: str
     space: Space
@@ -71,7 +79,7 @@ class Subject:
     # pycortex orders voxels by (z, y, x). The space follows it; exported maps are turned back.
     axes_reversed: bool = False
     regions: dict[str, np.ndarray] = field(default_factory=dict)  # flags along `voxel`
-    preparation: Preparation = field(default_factory=Preparation)
+    intake: Intake = field(default_factory=Intake)
     steps: list[str] = field(default_factory=list)  # of preparation, as sentences for a paper
 
     @property

@@ -2,9 +2,10 @@
 
 import math
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field
 
 from pftools.inputs.options import Level, Options, Seed
+from pftools.inputs.problems import Problems
 
 MAX_PERMUTATIONS = 1_000_000
 
@@ -12,18 +13,15 @@ MAX_PERMUTATIONS = 1_000_000
 class PermutationSettings(Options):
     alpha: Level = 0.05
     """The level of the thresholded maps and of the report's counts"""
-    permutations: int = Field(1000, ge=1, le=MAX_PERMUTATIONS, validate_default=True)
+    permutations: int = Field(1000, ge=1, le=MAX_PERMUTATIONS)
     """Of each test; at least 1 / `alpha`"""
     seed: Seed = 0
     """Seeds the permutations"""
 
-    @field_validator("permutations")
-    @classmethod
-    def _enough_for_alpha(cls, permutations: int, info: ValidationInfo) -> int:
-        alpha = info.data.get("alpha", 1)
-        if 1 / (1 + permutations) >= alpha:
-            raise ValueError(
-                f"with {permutations}, no p can fall below alpha ({alpha:g}). "
-                f"Use at least {math.floor(1 / alpha)}"
+    def check(self, problems: Problems) -> None:
+        if 1 / (1 + self.permutations) >= self.alpha:
+            problems.add(
+                f"with {self.permutations}, no p can fall below alpha ({self.alpha:g}). "
+                f"Use at least {math.floor(1 / self.alpha)}.",
+                "statistics.permutations",
             )
-        return permutations

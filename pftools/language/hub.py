@@ -147,3 +147,15 @@ def _weights(folder: Path) -> list[str]:
     if not index.is_file():
         return ["model.safetensors"]
     return sorted(set(json.loads(index.read_bytes())["weight_map"].values()))
+
+
+def model_depth(config: dict[str, Any]) -> int | None:
+    """Its layers, under whichever name its family gives them."""
+    names = "encoder_layers", "num_hidden_layers", "n_layer", "n_layers", "num_layers"
+    return next(filter(None, map(config.get, names)), None)
+
+
+def is_encoder(config: dict[str, Any]) -> bool:
+    """Whether it states that it reads later words, and so cannot write text."""
+    families = config.get("architectures") or ()
+    return any(str(family).endswith(("ForMaskedLM", "BertModel")) for family in families)

@@ -74,7 +74,7 @@ def accuracy(classifier: Classifier, examples: Examples, progress: Progress = si
 class Training:
     """Trains a classifier in place, and leaves it with the weights of its best epoch.
 
-    Another objective overrides `_loss` and `_dev_score`.
+    Another objective overrides `_loss`.
     """
 
     def __init__(
@@ -214,3 +214,13 @@ class Training:
             part.load_state_dict(state[name])
         self.record = TrainingRecord.model_validate(state["record"])
         self._best_weights = state["best_weights"]
+
+
+class TrainingByLoss(Training):
+    """Keeps the epoch with the least held-out loss, for tasks where accuracy says little."""
+
+    @torch.no_grad()
+    def _dev_score(self, progress: Progress) -> float:
+        self._classifier.eval()
+        batches = self._dev.batches(np.arange(len(self._dev)), self._settings.batch_size)
+        return -sum(float(self._loss(*batch)) * len(batch[0]) for batch in batches) / len(self._dev)

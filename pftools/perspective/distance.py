@@ -54,13 +54,6 @@ def distance_correlation(
     return result if np.ndim(model_distance) == 2 else result.isel(pair=0)
 
 
-def distance_at_peak(listeners: Listeners, segments: pd.DataFrame, r: np.ndarray) -> np.ndarray:
-    """Per segment, how far two groups' mean z-scores differ in the voxel with the highest `r`."""
-    if np.isnan(r).all():
-        return np.full(len(segments), np.nan)
-    return neural_distance(listeners, segments, np.array([np.nanargmax(r)]))
-
-
 def neural_distance(listeners: Listeners, segments: pd.DataFrame, voxels: np.ndarray) -> np.ndarray:
     """Per segment, the absolute difference of two groups' mean z-scores, averaged over `voxels`."""
     cohort = listeners.as_groups(listeners.groups, detrend=True)

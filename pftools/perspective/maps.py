@@ -10,9 +10,9 @@ from pftools.compute.fanout import Execution, Tally, fan_out
 from pftools.compute.statistic import Statistic
 from pftools.errors import InputError
 from pftools.inference.pvalues import familywise_p
+from pftools.inference.settings import MAX_PERMUTATIONS
 from pftools.perspective.listeners import Listeners
 
-MAX_PERMUTATIONS = 10_000_000
 DEFAULT_EXECUTION = Execution()
 
 

@@ -11,7 +11,7 @@ import xarray as xr
 
 from pftools.compute.fanout import Execution
 from pftools.perspective.classification import classify, contrast
-from pftools.perspective.distance import distance_at_peak, distance_correlation
+from pftools.perspective.distance import distance_correlation
 from pftools.perspective.embeddings import model_distance, reduce_embeddings
 from pftools.perspective.group_encoding import group_encoding
 from pftools.perspective.listeners import Listeners
@@ -98,10 +98,8 @@ class StudyTests:
                 seed=self.seed,
                 execution=share,
             )
-            at_peaks = [distance_at_peak(members, self.segments, r) for r in maps["r"].values]
             return maps.assign(
                 model_distance=distances,
-                peak_distance=(("pair", "segment"), np.array(at_peaks)),
                 r_with_study=xr.corr(distances, distances[0], "segment"),
             )
 

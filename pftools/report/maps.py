@@ -36,3 +36,9 @@ def describe_dataset(attrs: Mapping[Any, Any], folder: Path) -> None:
         "GeneratedBy": [generator],
     }
     write_json(description, folder / "dataset_description.json")
+
+
+def subject_labels(names: list[str]) -> dict[str, str]:
+    bare = file_labels([name.removeprefix("sub-") for name in names])
+    distinct = bare if len(bare) == len(names) else file_labels(names)  # both `01` and `sub-01`
+    return dict(zip(names, distinct.values(), strict=True))

@@ -16,8 +16,9 @@ def percent(share: float) -> str:
 
 
 def p_value(p: float) -> str:
-    """Three digits, so that 0.0499 does not read as 0.05, nor 0.0001 as 0."""
-    return MISSING if math.isnan(p) else f"{p:.3g}"
+    """Three digits, and more where those would round it onto a usual level."""
+    text = MISSING if math.isnan(p) else f"{p:.3g}"
+    return f"{p:.6g}" if text in ("0.05", "0.01") else text
 
 
 def position(x: float, y: float, z: float) -> str:

@@ -7,9 +7,7 @@ import nibabel as nib
 import numpy as np
 import pandas as pd
 import xarray as xr
-import yaml
 
-from pftools.errors import InputError
 from pftools.perspective.embeddings import reduce_embeddings
 from pftools.progress import Progress
 from pftools.simulate import texts
@@ -21,13 +19,13 @@ from pftools.simulate.listeners import (
     region_mask,
     simulate_listeners,
 )
+from pftools.simulate.study_file import write_study_file
 from pftools.spaces import VolumeSpace
 
 TR, ONSET, LAG = 2.0, 8.0, 4.0
 COMPONENTS = 16
 GROUPS = [0, 1] * 14
 _RATERS = 5
-_HEADER = "# A synthetic study from `pftools demo`: generated texts, simulated people.\n"
 
 
 def demo_segments() -> pd.DataFrame:
@@ -52,16 +50,7 @@ def demo_effects(embeddings: Mapping[str, xr.DataArray]) -> Effects:
 
 def write_demo_study(folder: Path) -> Path:
     """Write the study file and the texts into a new folder, or an earlier demo's."""
-    file = folder / "study.yaml"
-    content = _HEADER + yaml.safe_dump(_study(), sort_keys=False, default_flow_style=None)
-    untouched = file.is_file() and file.read_bytes() == content.encode()
-    if folder.exists() and not untouched and (folder.is_file() or any(folder.iterdir())):
-        raise InputError(
-            f"{folder} holds other files, or a study that was edited. Name a new folder for the"
-            f" demo, or use `pftools run {file}`."
-        )
-    folder.mkdir(parents=True, exist_ok=True)
-    file.write_bytes(content.encode())
+    file = write_study_file(folder, _study())
     demo_segments().to_csv(folder / "segments.tsv", sep="\t", index=False)
     texts.demo_corpus().to_csv(folder / "corpus.csv", index=False)
     pd.DataFrame(REGIONS).to_csv(folder / "planted.tsv", sep="\t", index=False)

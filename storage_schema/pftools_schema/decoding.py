@@ -10,7 +10,6 @@ DECODING_DIMENSIONS: dict[str, str] = {
     "window": "the centre of a window of text, in seconds",
     "reference_window": "the centre of a window of the reference, in seconds",
     "sparse_window": "the centre of one of the windows in which null sequences are scored",
-    "shift": "the number of windows by which the decoded text is rotated",
     "candidate": "a reference text of the same person and task",
     "volume": "position of a volume, from 0",
     "delay": "position in the list of delays",

@@ -92,7 +92,6 @@ PERSPECTIVE_NODES: dict[str, dict[str, Variable]] = {
         **_max_test("pair"),
         "null_max_labels": variable("pair permutation", "float32", "the same, labels shuffled"),
         "model_distance": variable("pair segment", "float64", "cosine distance of the models"),
-        "peak_distance": variable("pair segment", "float64", "neural distance where r is highest"),
         "r_with_study": variable("pair", "float64", "its correlation with the study's own"),
         **_PAIR,
     },
@@ -139,7 +138,9 @@ PERSPECTIVE_NODES: dict[str, dict[str, Variable]] = {
         "region": variable("cluster", "str", "region at the peak; empty without names"),
         "hemisphere": variable("cluster", "str", "`left`, `right`, `both` or empty"),
         "voxels": variable("cluster", "int32", "number of voxels"),
-        "extent": variable("cluster", "float64", "size in mm³; NaN for regions"),
+        "extent": variable(
+            "cluster", "float64", "size in mm³, or mm² on a surface; NaN for regions"
+        ),
         "peak": variable("cluster", "float64", "the statistic at the peak"),
         "peak_p_fwer": variable("cluster", "float64", "corrected p at the peak"),
         "peak_voxel": variable("cluster", "int32", "the peak's place on the voxel axis"),

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pftools import InputError
 from pftools.decoding.prior.cached import CachedRunner
 from pftools.decoding.prior.contexts import Contexts
-from pftools.decoding.prior.model import Prior
+from pftools.decoding.prior.model import Prior, keep_logits_exact, load_causal
 from pftools.decoding.prior.tree import EMPTY, Paths, grow
 from pftools.language.word_states import WordReader
 
@@ -106,3 +106,15 @@ def test_the_tree_holds_each_prefix_once(rows):
     assert spelled(growth.paths) == list(map(tuple, rows))
     prefixes = {tuple(row[:n]) for row in rows for n in range(1, len(row) + 1)}
     assert sorted(spelled(growth.nodes)) == sorted(prefixes)
+
+
+def test_logits_far_from_zero_survive_bfloat16():
+    model = load_causal("distilbert/distilgpt2", torch.device("cpu")).model
+    tokens = torch.tensor([[40, 4721, 262, 3420]])
+    with torch.no_grad():
+        exact = model(tokens).logits.softmax(-1)
+        keep_logits_exact(model, torch.bfloat16)
+        with torch.autocast("cpu", torch.bfloat16):
+            logits = model(tokens).logits
+    assert logits.dtype == torch.float32
+    assert (logits.softmax(-1) - exact).abs().sum(-1).max() < 0.05

@@ -12,12 +12,12 @@ from pftools import InputError
 from pftools.decoding.trials import RunFile
 from pftools.encoding.datasets.bids import Bids
 from pftools.encoding.kernels.scores import z_scored
-from pftools.inputs.scans.scan import Preparation
+from pftools.encoding.stories import Intake
 from pftools_flows.encoding.discovery import template_from
 from pftools_flows.encoding.plan import describe_encoding, plan_encoding
 from pftools_flows.study import load_study
 from tests.encoding.bids_tree import BIDS, LEAD_IN, VOLUMES, scan_of, write_run, write_tree
-from tests.inputs.made_up import write
+from tests.inputs.made_up import save, write
 
 CLEANING = {"confounds": ["trans_*"], "high_pass": 0.01, "smoothing": 5}
 SKIPPED = int(LEAD_IN / 2)
@@ -138,9 +138,48 @@ def test_a_run_to_decode_is_prepared_and_placed_as_the_training_runs_were(root, 
     scan, table = subject.train[0].files
     run = RunFile(subject="sub-01", responses=scan, start=1 - LEAD_IN).placed_like(dataset)
     with pytest.raises(InputError, match=r"cleaned of trans_\*.*`confounds`"):
-        run.open(2, subject.preparation)
-    trial = run.model_copy(update={"confounds": table}).open(2, subject.preparation)
+        run.open(2, subject.intake)
+    trial = run.model_copy(update={"confounds": table}).open(2, subject.intake)
     (read,), (trained,) = trial.recording.read_runs(), subject.train[0].read_runs()
     assert trial.space == subject.space
     np.testing.assert_allclose(z_scored(read[SKIPPED:]), z_scored(trained), atol=1e-4)
-    assert not np.allclose(*run.open(2, Preparation()).recording.read_runs(), read, atol=0.1)
+    assert not np.allclose(*run.open(2, Intake()).recording.read_runs(), read, atol=0.1)
+
+
+def test_a_run_without_a_mask_takes_the_voxels_of_training(root, plan):
+    subject = plan(BIDS | {"mask": None}).subjects[0]
+    image = nib.load(scan_of(root, "01", "a"))
+    dropped_out = image.get_fdata() * (np.arange(6) > 0)[:, None, None, None]
+    run = RunFile(subject="sub-01", responses=save(root / "new.nii", dropped_out, tr=2))
+    assert run.open(2, Intake()).space.size < subject.space.size
+    assert run.open(2, subject.intake).space.size == subject.space.size
+
+
+def test_a_scan_that_began_late_is_aligned_by_the_storys_event(root, plan):
+    events = root / "sub-02/func/sub-02_task-a_events.tsv"
+    events.write_text(events.read_text().replace("8.0", "6.0"))
+    planned = plan(BIDS)
+    assert [one.train[0].grid.volumes for one in planned.subjects] == [118, 119]
+    assert "aligned by the story's event" in " ".join(planned.notes)
+    assert plan(BIDS | {"onset": 4}).subjects[0].test[0].story.audio.name == "d.wav"
+
+
+def test_what_would_silently_mislead_is_refused(root, plan):
+    censored = nib.load(scan := scan_of(root, "01", "a")).get_fdata()
+    censored[..., 9] = np.nan
+    save(scan, censored, tr=2)
+    with pytest.raises(InputError, match="has a censored volume"):
+        next(plan(BIDS | CLEANING).subjects[0].train[0].read_runs())
+    write_run(root, "02", "b", stimulus="b_other_ending.wav")
+    with pytest.raises(InputError, match=r"story b: .* different recordings"):
+        plan(BIDS)
+    words = json.loads((root / "stimuli/d.json").read_text())["segments"][0]["words"]
+    for word, text in zip(words, np.roll([each["word"] for each in words], 100), strict=True):
+        word["word"] = text
+    write(root / "stimuli/a.json", json.dumps({"segments": [{"words": words}]}))
+    with pytest.raises(InputError, match="the test story d is also in training, as a"):
+        plan(BIDS | {"subjects": "sub-01"})
+    for scan in list(root.rglob("*_space-T1w_*")):
+        scan.rename(scan.with_name(scan.name.replace("_space-T1w", "")))
+    with pytest.raises(InputError, match="holds only raw images"):
+        plan(BIDS)

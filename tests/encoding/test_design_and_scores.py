@@ -12,7 +12,7 @@ from sklearn.metrics import r2_score
 from pftools.compute.fanout import Execution
 from pftools.encoding.design import Scaling, delayed, lanczos_weights
 from pftools.encoding.kernels.scores import noise_ceiling, signal_share, z_scored
-from pftools.encoding.kernels.significance import PairedTest, PredictionTest
+from pftools.encoding.kernels.significance import PairedTest, PredictionTest, swapped_blocks
 from pftools.encoding.scoring import compare_predictions, partition_variance, score_predictions
 from pftools.encoding.settings import RidgeSettings
 from pftools.encoding.stories import Grid
@@ -48,7 +48,8 @@ def test_delays_look_back_and_start_with_zeros():
         [3, 1, 0],
     ]
     assert RidgeSettings().delays_at(2.0) == [1, 2, 3, 4]
-    assert RidgeSettings().delays_at(0.5) == [4, 8, 12, 16]
+    assert RidgeSettings().delays_at(1.5) == [1, 2, 3, 4, 5]
+    assert RidgeSettings().delays_at(0.25) == list(range(8, 33, 2))
 
 
 def test_scaling_is_z_scoring_then_pca_and_silences_constant_units():
@@ -106,7 +107,7 @@ def test_scores_match_scipy_and_a_missing_voxel_moves_no_other():
 
 def test_a_surrogate_equals_shifting_the_predictions_phases_by_hand():
     series = smooth_noise(np.random.default_rng(1), 2, 3, 211)
-    test = PredictionTest(VOLUMES, seed=4)
+    test = PredictionTest(VOLUMES, 2.0, seed=4)
     null = test.evaluate(test.draw(range(3)), *test.prepare(series).data)
     for permutation in range(3):
         responses, surrogates = [], []
@@ -125,7 +126,7 @@ def test_a_surrogate_equals_shifting_the_predictions_phases_by_hand():
 
 def test_a_paired_permutation_equals_swapping_blocks_by_hand():
     series = smooth_noise(np.random.default_rng(2), 3, 4, 211)
-    test = PairedTest(VOLUMES, [(0, 1)], seed=0)
+    test = PairedTest(VOLUMES, [(0, 1)], 2.0, seed=0)
     signs = test.draw(range(6))
     null = test.evaluate(signs, *test.prepare(series).data)
     y, a, b = stats.zscore(centred(series), axis=-1)
@@ -189,3 +190,14 @@ def test_variance_is_partitioned_wherever_two_models_make_up_a_third():
             "all: a and bc share": 0.1,
         }
     )
+
+
+def test_openings_and_swapped_blocks_last_as_long_at_a_short_tr():
+    responses, one, other = np.random.default_rng(0).standard_normal((3, 30, 600), np.float32)
+    for series in (responses, one):
+        series[:, 40:70] += 20 * np.hanning(30)  # from 20 to 35 s at a TR of 0.5 s
+    arguments = responses, {"a": one, "b": other}, {"story": 600}
+    for tr, is_found in ((2, True), (0.5, False)):
+        p = score_predictions(*arguments, tr=tr, permutations=99)["p"].sel(features="a")
+        assert (p.median() < 0.05) == is_found
+    assert [swapped_blocks(600, tr) for tr in (0.5, 2, 3)] == [5, 20, 20]

@@ -67,8 +67,6 @@ def test_the_flow_gives_the_library_s_numbers(demo):
     np.testing.assert_allclose(stored["r"][selected], expected["r"], atol=1e-4)
     np.testing.assert_allclose(stored["p_fwer"][selected], expected["p_fwer"], atol=2e-3)
     assert stored["r"][~selected].isnull().all()
-    at_peak = np.corrcoef(stored["peak_distance"], stored["model_distance"])[0, 1]
-    assert at_peak == pytest.approx(stored["r"].max().item(), abs=1e-4)
 
 
 def test_the_outputs_open_with_their_own_libraries(demo):

@@ -59,12 +59,13 @@ def test_a_p_equal_to_alpha_is_not_significant(results):
 
 
 def test_too_few_permutations_and_notes_are_cautions(results):
-    results.attrs["study"]["statistics"]["permutations"] = 19
-    results["isc/permutations"].values[:] = 19
+    results["isc/p"].values[0, 0] = 1 / (1 + results["isc/permutations"].values.flat[0])
+    results["isc/q"].values[0, 0] = 0.02
     results.attrs["notes"] = ["Two segments were dropped."]
 
     assert summarise(results).cautions == [
-        "With 19 permutations no p can fall below 0.05: raise statistics.permutations.",
+        "Some voxels have the smallest possible p and were still not selected: "
+        "raise statistics.max_selection_permutations.",
         "Two segments were dropped.",
     ]
 

@@ -8,7 +8,7 @@ from pftools.decoding.layouts import layout_of
 from pftools.decoding.saving import load_decoder
 from pftools.decoding.trials import Trial, open_matrix
 from pftools.encoding.datasets.lebel import Lebel
-from pftools.encoding.stories import Subject
+from pftools.encoding.stories import Intake, Subject
 from pftools.errors import InputError
 from pftools.inputs.locations import is_folder, is_there, matching
 from pftools.inputs.problems import listing, suggest
@@ -22,7 +22,7 @@ class Person:
     tr: float
     size: int
     layout: str | None
-    preparation: Preparation
+    intake: Intake
     training: Subject | None = None  # which has no test stories
     saved: tuple[Path, Decoder] | None = None
     trials: list[Trial] = field(default_factory=list)
@@ -47,15 +47,15 @@ def people_with_decoders(study: DecodingStudy, notes: list[str]) -> list[Person]
         if name not in saved:
             raise InputError(f"{study.decoder} has no decoder of {name}. {suggest(name, saved)}")
         decoder = saved[name][1]
-        facts = decoder.tr, decoder.size, decoder.layout, decoder.preparation
+        facts = decoder.tr, decoder.size, decoder.layout, decoder.intake
         person = Person(name, *facts, saved=saved[name])
         if dataset and dataset.test_stories:
             own = dataset.list_stories().get(name, [])
             if absent := [story for story in dataset.test_stories if story not in own]:
                 raise InputError(f"{name} has no responses to {absent[0]}. Check `test_stories`.")
             if told := _transcribed(study):
-                subject = dataset.open_subject(name, [], told, notes)
-                _require_preparation(subject, decoder.preparation)
+                subject = dataset.open_subject(name, [], told, notes, decoder.intake.volume)
+                _require_preparation(subject, decoder.intake.preparation)
                 _add_test_stories(person, subject)
             _add_untranscribed(person, study)
         people.append(person)
@@ -82,12 +82,12 @@ def people_to_train(study: DecodingStudy, notes: list[str]) -> list[Person]:
 def _trainee(subject: Subject) -> Person:
     space, tr = subject.space, subject.train[0].grid.tr
     training = replace(subject, test=[])
-    return Person(subject.name, tr, space.size, layout_of(space), subject.preparation, training)
+    return Person(subject.name, tr, space.size, layout_of(space), subject.intake, training)
 
 
 def _require_preparation(subject: Subject, trained: Preparation) -> None:
     for name, value in asdict(trained).items():
-        if value != getattr(subject.preparation, name):
+        if value != getattr(subject.intake.preparation, name):
             written = f"[{listing(value, 100)}]" if isinstance(value, tuple) else f"{value:g}"
             raise InputError(
                 f"the decoder of {subject.name} was trained with `{name}: {written}`. Give "

@@ -4,9 +4,10 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from pftools.decoding.corpus import given_away, in_style_of, read_corpus
+from pftools.decoding.corpus import in_style_of, read_corpus
 from pftools.decoding.decoder import check_voxels
 from pftools.decoding.layouts import layout_of
+from pftools.decoding.settings import EvaluationOptions
 from pftools.decoding.trials import Trial, check_tr
 from pftools.decoding.vocabulary import count_words
 from pftools.encoding.datasets.base import MIN_TRAINING_VOLUMES
@@ -15,7 +16,8 @@ from pftools.errors import InputError
 from pftools.extras import require
 from pftools.inputs.locations import identity, lies_within
 from pftools.inputs.problems import Problems, listing, suggest
-from pftools.language.hub import check_model
+from pftools.inputs.words.overlap import given_away
+from pftools.language.hub import check_model, is_encoder, model_config, model_depth
 from pftools_flows.decoding.people import Person, people_to_train, people_with_decoders
 from pftools_flows.decoding.study import DecodingStudy
 from pftools_flows.study.checking import check_destinations
@@ -96,6 +98,10 @@ def _check_settings(study: DecodingStudy, problems: Problems) -> None:
     check_destinations(study, problems)
     with problems.catching("language_model"):
         study.language_model.space(download=False).check([])
+        if is_encoder(model_config(study.language_model.model, download=False)):
+            raise InputError("reads later words. Use a causal model such as openai-community/gpt2.")
+    with problems.catching("evaluation.bertscore_model"):
+        _check_bertscore(study.evaluation)
     for name in ("embedding_model", "bertscore_model"):
         with problems.catching(f"evaluation.{name}"):
             if model := getattr(study.evaluation, name):
@@ -113,13 +119,24 @@ def _check_settings(study: DecodingStudy, problems: Problems) -> None:
             problems.add("holds the saved decoder, and would be replaced. Name another.", "output")
 
 
+def _check_bertscore(options: EvaluationOptions) -> None:
+    config = model_config(model, download=False) if (model := options.bertscore_model) else {}
+    if any(
+        str(each).endswith(("CausalLM", "LMHeadModel"))
+        for each in config.get("architectures") or ()
+    ):
+        raise InputError("is a causal model, which bert-score cannot read. Name an encoder.")
+    if (depth := model_depth(config)) and (options.bertscore_layer or 0) > depth:
+        raise InputError(f"has {depth} layers. Lower `bertscore_layer`.")
+
+
 def _add_runs(study: DecodingStudy, people: dict[str, Person], problems: Problems) -> None:
     for at, run in enumerate(study.runs):
         with problems.catching(f"runs.{at}"):
             if run.subject not in people:
                 raise InputError(f"{run.subject} has no decoder. {suggest(run.subject, people)}")
             person = people[run.subject]
-            person.trials.append(run.placed_like(study.dataset).open(person.tr, person.preparation))
+            person.trials.append(run.placed_like(study.dataset).open(person.tr, person.intake))
     for name in (study.dataset and study.dataset.subjects) or people:
         with problems.catching("experiments"):
             if study.experiments:

@@ -8,7 +8,8 @@ from pathlib import Path
 from pftools.encoding.datasets.lebel import Lebel
 from pftools.errors import InputError
 from pftools.inputs.bids.runs import KIND_ENTITIES, find_runs, raw_root
-from pftools.inputs.locations import absolute, is_file, is_folder
+from pftools.inputs.exclusions import Exclusions
+from pftools.inputs.locations import absolute, is_file, is_folder, matching
 from pftools_flows.study import study_template
 from pftools_flows.study.drafting import Draft, likeliest, scalar
 
@@ -19,6 +20,7 @@ _USUAL_WORDS = (
     "stimuli/gentle/{story}/align.csv",
     "stimuli/{story}.json",
 )
+_EXCLUSIONS = ("*exclu*.json", "code/*exclu*.json")
 _DATASET = re.compile(r"^dataset:.*\n(?:  .*\n)+", re.MULTILINE)
 
 
@@ -53,7 +55,7 @@ def _lebel(folder: Path, draft: Draft) -> Iterator[str]:
 
 def _bids(folder: Path, draft: Draft) -> Iterator[str]:
     everything, root = find_runs(folder, own_spaces=True), raw_root(folder)
-    runs, heard = likeliest(everything, KIND_ENTITIES), defaultdict(set)
+    runs, heard = likeliest(everything, KIND_ENTITIES), defaultdict[str, set[str]](set)
     tasks = {run.entities["task"] for run in runs}
     transcribed = {
         pattern: {task for task in tasks if is_file(root / pattern.format(story=task))}
@@ -61,7 +63,9 @@ def _bids(folder: Path, draft: Draft) -> Iterator[str]:
     }
     words = max(transcribed, key=lambda pattern: len(transcribed[pattern]))
     told = transcribed[words] or tasks
-    for run in runs:
+    lists = [file for pattern in _EXCLUSIONS for file in matching(root, pattern)][:1]
+    kept, _ = Exclusions(lists).apply([(run.subject, run.path) for run in runs])
+    for run in (runs[at] for at in kept if is_file(runs[at].path)):
         heard[run.subject] |= {run.entities["task"]} & told
     listeners = Counter(task for own in heard.values() if len(own) > 1 for task in own)
     if not listeners:
@@ -77,7 +81,7 @@ def _bids(folder: Path, draft: Draft) -> Iterator[str]:
     yield f"test_stories: {_list([test])}"
     if tasks - told:
         yield f"exclude: {_list(tasks - told)}   # without words"
-    yield from draft.found("exclude_runs", root, "*exclu*.json", "code/*exclu*.json")
+    yield from draft.found("exclude_runs", root, *_EXCLUSIONS)
     yield from draft.preparation(runs[0], root)
 
 

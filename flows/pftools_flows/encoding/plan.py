@@ -40,6 +40,7 @@ def plan_encoding(study: EncodingStudy) -> EncodingPlan:
     problems = Problems()
     subjects: list[Subject] = []
     _check_names(study, problems)
+    study.statistics.check(problems)
     check_destinations(study, problems)
     with problems.catching("dataset"):
         subjects, notes = study.dataset.open()
@@ -98,7 +99,7 @@ def _check_names(study: EncodingStudy, problems: Problems) -> None:
 
 
 def _weak_comparisons(study: EncodingStudy, subject: Subject) -> Iterator[str]:
-    blocks = sum(swapped_blocks(each.grid.volumes) for each in subject.test)
+    blocks = sum(swapped_blocks(each.grid.volumes, each.grid.tr) for each in subject.test)
     if study.pairs and 2.0 ** (1 - blocks) >= study.statistics.alpha:
         yield (
             f"The test stories make only {blocks} blocks, so no comparison can be significant. "

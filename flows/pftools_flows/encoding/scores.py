@@ -34,6 +34,7 @@ def score_subject(
     jobs = repeat_jobs(run.cache, subject)
     shares = list(run.stages(f"{subject.name}: noise ceiling", jobs).values()) if jobs else []
     options = study.statistics.model_dump(include={"permutations", "seed"})
+    options["tr"] = subject.test[0].grid.tr
 
     def build(folder: Path, progress: Progress) -> None:
         predictions = {name: model.fit["predicted"] for name, model in models.items()}

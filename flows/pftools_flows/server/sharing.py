@@ -50,9 +50,12 @@ def borrowed(home: Path) -> Iterator[tuple[str, str] | None]:
     user = home / _USERS / uuid.uuid4().hex
     try:
         with FileLock(user):
-            yield _offer(home)
+            if offer := _offer(home):
+                yield offer
+                return
     finally:
         user.unlink(missing_ok=True)
+    yield None  # without the lock, for which this command's own server would wait
 
 
 def _offer(home: Path) -> tuple[str, str] | None:

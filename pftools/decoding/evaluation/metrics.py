@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pftools.language.hub import model_config, model_folder
+from pftools.language.hub import model_config, model_depth, model_folder
 
 # Scores each decoded text against the reference beside it.
 Metric = Callable[[Sequence[str], Sequence[str]], np.ndarray]
@@ -54,6 +54,13 @@ def embed(model: str, texts: Sequence[str], device: str | None) -> np.ndarray:
     return np.pad(vectors, ((1, 0), (0, 0)))[place[1:]]
 
 
+class _Folder(str):
+    """bert-score takes any path with "t5" in it, such as /home/matt5, for a T5 model's."""
+
+    def __contains__(self, part: Any) -> bool:
+        return part != "t5" and super().__contains__(part)
+
+
 class BertScore:
     """Recall, with each token weighted by its rarity among `documents`."""
 
@@ -72,8 +79,8 @@ class BertScore:
         with quietly(), warnings.catch_warnings():
             warnings.simplefilter("ignore")
             self._scorer: Any = BERTScorer(
-                str(model_folder(model)),
-                layer or tuned or config.get("num_hidden_layers") or config["n_layers"],
+                (str if "t5" in config.get("model_type", "") else _Folder)(model_folder(model)),
+                layer or tuned or model_depth(config),
                 idf=True,
                 idf_sents=list(documents),
                 nthreads=0,  # a Dask worker may start no processes

@@ -1,6 +1,5 @@
 """Timed words, cut into overlapping windows of text."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -8,15 +7,10 @@ from typing import Self
 import numpy as np
 
 from pftools.encoding.stories import Story
+from pftools.inputs.words.overlap import plain_words
 from pftools.inputs.words.segmenting import join_clitics
 
-_PUNCTUATION = re.compile(r"[^\w\s']|(?<!\w)'|'(?!\w)")
 _ROUNDING = 1e-6  # seconds
-
-
-def plain_words(text: str) -> list[str]:
-    """In lower case and without punctuation, as in a transcript."""
-    return _PUNCTUATION.sub(" ", text.lower().replace("’", "'")).split()
 
 
 @dataclass(frozen=True, eq=False)

@@ -51,6 +51,7 @@ class Prior:
                 {word: tokens_by_word(pretrained, [words[word]])[0] for word in openers},
             )
             _score_only(pretrained.model, self.spelling.tokens)
+            keep_logits_exact(pretrained.model, self.precision)
             is_narrow = self.device.type != "cpu" or self.precision != torch.float32
             use_faster_modules(pretrained.model, with_numpy=not is_narrow)
             with threadpool_limits(1, user_api="blas"):
@@ -89,6 +90,18 @@ def load_causal(model: str, device: torch.device) -> Pretrained:
             "as openai-community/gpt2."
         )
     return pretrained
+
+
+class _WideLinear(nn.Linear):
+    def forward(self, states: torch.Tensor) -> torch.Tensor:
+        with torch.autocast(states.device.type, enabled=False):
+            return super().forward(states.float())
+
+
+def keep_logits_exact(model: Any, precision: torch.dtype) -> None:
+    """GPT-2's lie near -100, where bfloat16 moves in steps of 0.5."""
+    if precision != torch.float32 and type(head := model.get_output_embeddings()) is nn.Linear:
+        head.__class__ = _WideLinear
 
 
 def _score_only(model: Any, tokens: np.ndarray) -> None:

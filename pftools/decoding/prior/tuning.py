@@ -10,12 +10,12 @@ from torch import nn
 from torch.nn.utils.rnn import pad_sequence
 
 from pftools.compute.devices import choose_device, exclusive_use, fastest_precision, mixed_precision
-from pftools.decoding.prior.model import load_causal
+from pftools.decoding.prior.model import keep_logits_exact, load_causal
 from pftools.decoding.settings import PriorTuning
 from pftools.language.hub import model_identity
 from pftools.language.layers import layer_stack
 from pftools.language.settings import TrainingSettings
-from pftools.language.training import Examples, Training
+from pftools.language.training import Examples, TrainingByLoss
 from pftools.language.windows import Windows
 from pftools.progress import Progress, silent
 
@@ -31,6 +31,7 @@ class _Predictor(nn.Module):
         super().__init__()
         self.model, self.frozen_half, self.device = model, identity, device
         self.precision = fastest_precision(device)
+        keep_logits_exact(model, self.precision)
 
     def forward(self, documents: list[Windows]) -> torch.Tensor:
         labels = pad_sequence([each[0] for each in documents], True, _IGNORED).to(self.device)
@@ -42,15 +43,9 @@ class _Predictor(nn.Module):
         return work()
 
 
-class _NextToken(Training):
+class _NextToken(TrainingByLoss):
     def _loss(self, documents: list[Windows], targets: torch.Tensor) -> torch.Tensor:
         return self._classifier(documents)
-
-    @torch.no_grad()
-    def _dev_score(self, progress: Progress) -> float:
-        self._classifier.eval()
-        batches = self._dev.batches(np.arange(len(self._dev)), self._settings.batch_size)
-        return -sum(float(self._loss(*batch)) * len(batch[0]) for batch in batches) / len(self._dev)
 
 
 def tune_prior(

@@ -16,6 +16,8 @@ from pftools.inputs.locations import (
 from pftools.inputs.options import Name, Names, Options
 from pftools.inputs.problems import Problems, listing, suggest
 from pftools.inputs.scans.options import Atlas
+from pftools.inputs.words.overlap import given_away
+from pftools.spaces import VolumeSpace
 
 MIN_VOLUMES = 10  # of any story
 MIN_TEST_VOLUMES = 50  # the significance test drops the first 20
@@ -49,14 +51,27 @@ class Dataset(Options, ABC):
 
     @abstractmethod
     def open_recordings(
-        self, name: str, train: Sequence[str], test: Sequence[str], notes: list[str]
+        self,
+        name: str,
+        train: Sequence[str],
+        test: Sequence[str],
+        notes: list[str],
+        earlier: VolumeSpace | None = None,
     ) -> Subject:
-        """Check a subject's files and read their transcripts, but not yet their responses."""
+        """Check a subject's files and read their transcripts, but not yet their responses.
+
+        Scans without a mask take the voxels of `earlier`.
+        """
 
     def open_subject(
-        self, name: str, train: Sequence[str], test: Sequence[str], notes: list[str]
+        self,
+        name: str,
+        train: Sequence[str],
+        test: Sequence[str],
+        notes: list[str],
+        earlier: VolumeSpace | None = None,
     ) -> Subject:
-        subject, problems = self.open_recordings(name, train, test, notes), Problems()
+        subject, problems = self.open_recordings(name, train, test, notes, earlier), Problems()
         if self.atlas:
             with problems.catching("atlas"):
                 subject = in_atlas(subject, self.atlas, notes)
@@ -127,10 +142,14 @@ class Dataset(Options, ABC):
                 "Add stories."
             )
         for test in subject.test:
-            files, words = {identity(file) for file in test.files}, list(test.story.words["word"])
+            files, words = (
+                {identity(file) for file in test.files},
+                " ".join(test.story.words["word"]),
+            )
             for train in subject.train:
                 shares_file = files & {identity(file) for file in train.files}
-                if shares_file or words == list(train.story.words["word"]):
+                told = " ".join(train.story.words["word"])
+                if shares_file or words == told or given_away([words], [told])[0]:
                     problems.add(
                         f"the test story {test.story.name} is also in training, as "
                         f"{train.story.name}: they have the same "

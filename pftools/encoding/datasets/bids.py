@@ -1,9 +1,12 @@
 """A BIDS dataset with preprocessed runs, in which each task is a story."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from statistics import median_high
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
@@ -12,7 +15,7 @@ from pftools.encoding.datasets.runs import in_dataset_terms, naming_dataset_opti
 from pftools.encoding.datasets.scanned import Hearing, ScannedDataset
 from pftools.errors import InputError
 from pftools.inputs.bids.dataset import confounds_of, sidecars_of
-from pftools.inputs.bids.events import audio_of, events_of
+from pftools.inputs.bids.events import Playback, events_of, playback_of
 from pftools.inputs.bids.runs import Run, find_runs, narrow_runs, raw_root, require_one_kind
 from pftools.inputs.exclusions import Exclusions
 from pftools.inputs.fields import UserPath
@@ -59,17 +62,25 @@ class Bids(BidsOptions, ScannedDataset):
         for story in stories:
             with problems.catching():
                 self._require_repeats(runs[subject][story])
-                hearings += [self._hearing(story, run) for run in runs[subject][story]]
+                hearings += [self._hearing(story, run, notes) for run in runs[subject][story]]
         problems.raise_any()
         return hearings
 
     def story_files(self, story: str) -> tuple[Path, Path | None]:
         words = as_path(str(self.words).replace(_STORY, story))
+        chosen = (own for name, own in self._found[0].items() if name in (self.subjects or [name]))
+        played = ({self._played(run).file for run in own.get(story, ())} - {""} for own in chosen)
+        heard = list(filter(None, played))
+        stimuli = set.intersection(*heard) if heard else set()
+        if heard and not stimuli:
+            raise InputError(
+                "its listeners heard different recordings: "
+                f"{listing(sorted(set().union(*heard)))}. Exclude it, choose `subjects` who "
+                "heard one of them, or use a manifest."
+            )
         if self.audio:
             return words, as_path(str(self.audio).replace(_STORY, story))
-        run = next(own[story][0] for own in self._found[0].values() if story in own)
-        stimulus = self._played(run)[1]
-        return words, self._raw / "stimuli" / stimulus if stimulus else None
+        return words, self._raw / "stimuli" / min(stimuli) if stimuli else None
 
     @property
     def _raw(self) -> Path:
@@ -89,18 +100,44 @@ class Bids(BidsOptions, ScannedDataset):
             found[run.subject].setdefault(story, []).append(run)
         return dict(found), notes
 
-    def _played(self, run: Run) -> tuple[float | None, str]:
-        """When the audio starts, and its file's name; as far as the events tell."""
-        events = events_of(run, self._raw) if self.onset is None else None
-        with naming_dataset_options():
-            return audio_of(events, self.event) if events else (self.onset, "")
+    @cached_property
+    def _events(self) -> dict[Path, Playback]:
+        """Those read so far, by run."""
+        return {}
 
-    def _hearing(self, story: str, run: Run) -> Hearing:
-        if (onset := self._played(run)[0]) is None:
+    def _played(self, run: Run) -> Playback:
+        if run.path not in self._events:
+            played = Playback(math.nan, 0, "")
+            # Beside `onset`, events only name the recording, and need not be readable.
+            with naming_dataset_options() if self.onset is None else suppress(InputError):
+                if events := events_of(run, self._raw):
+                    played = playback_of(events, self.event)
+            self._events[run.path] = played
+        return self._events[run.path]
+
+    def _audio_start(self, story: str, run: Run, notes: list[str]) -> float:
+        """A story lies at one place in its recording. Where a scan began late, as two of
+        Narratives' did, only the story's own event shows it."""
+        if math.isnan((own := self._played(run)).story):
             raise InputError(
                 f"{run.path.name} has no events.tsv, so the audio's start is unknown. Add it, or "
                 "give `dataset.onset`."
             )
+        leads = []
+        for other in (each for heard in self._found[0].values() for each in heard.get(story, ())):
+            with suppress(InputError):
+                if (played := self._played(other)).file == own.file:
+                    leads.append(played.lead)
+        usual = median_high(leads) if own.file else own.lead
+        if abs(usual - own.lead) > 0.05:
+            notes.append(
+                f"In {run.path.name} the story starts {own.lead:g} s after the first event of its "
+                f"recording, and in most runs {usual:g} s. It is aligned by the story's event."
+            )
+        return own.story - usual
+
+    def _hearing(self, story: str, run: Run, notes: list[str]) -> Hearing:
+        onset = self._audio_start(story, run, notes) if self.onset is None else self.onset
         tables = confounds_of(run, self._raw), sidecars_of(run, self._raw)
         return Hearing(run.subject, story, run.path, onset, *tables)
 
@@ -111,7 +148,7 @@ class Bids(BidsOptions, ScannedDataset):
         names = listing((run.path.name for run in runs), 3)
         if len({(run.entities.get("ses"), run.entities.get("run")) for run in runs}) < len(runs):
             raise InputError(f"{names} are versions of one run. Choose with `dataset.entities`.")
-        stimuli = {self._played(run)[1] for run in runs}
+        stimuli = {self._played(run).file for run in runs}
         if self.runs != "repeats" and (len(stimuli) > 1 or stimuli == {""}):
             raise InputError(
                 f"{names} are of one task, and their events name no common `stim_file`. Set "

@@ -66,7 +66,12 @@ class Lebel(Dataset):
         return {subject: stories for subject, stories in listed.items() if stories}
 
     def open_recordings(
-        self, name: str, train: Sequence[str], test: Sequence[str], notes: list[str]
+        self,
+        name: str,
+        train: Sequence[str],
+        test: Sequence[str],
+        notes: list[str],
+        earlier: VolumeSpace | None = None,
     ) -> Subject:
         problems, recordings, widths = Problems(), [], []
         lengths = self._stated_lengths()

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from pftools.encoding.stories import Grid, Recording, Story
+from pftools.errors import InputError
 from pftools.inputs.problems import ProblemList, Problems
 from pftools.inputs.scans.formats import format_of
 from pftools.inputs.scans.scan import Preparation, Scan, read_scan
@@ -26,7 +27,12 @@ def _read_runs(scans: Sequence[Scan], space: Space, grid: Grid) -> Iterator[np.n
     for scan in scans:
         positions = scan.positions(grid.times)
         if scan.preparation != Preparation() or (positions % 1).any():
-            yield read_scan(scan, space, grid.times).T
+            if np.isnan(run := read_scan(scan, space, grid.times).T).all():
+                raise InputError(
+                    f"{scan.path} has a censored volume, so it cannot be prepared or "
+                    "interpolated. Fill that volume in, or leave the run out."
+                )
+            yield run
         else:  # as it is, so that a censored volume costs only itself
             wanted = range(int(positions[0]), int(positions[-1]) + 1)
             yield np.concatenate(list(format_of(scan.path).read_blocks(scan.path, space, wanted)))

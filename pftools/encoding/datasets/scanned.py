@@ -12,7 +12,7 @@ import numpy as np
 from pftools.encoding.datasets.base import Dataset
 from pftools.encoding.datasets.regions import own_file
 from pftools.encoding.datasets.runs import in_dataset_terms, naming_dataset_options, recording_of
-from pftools.encoding.stories import Grid, Story, Subject, without_capitals
+from pftools.encoding.stories import Grid, Intake, Story, Subject, without_capitals
 from pftools.errors import InputError
 from pftools.inputs.options import Name
 from pftools.inputs.participants import Participant
@@ -23,6 +23,7 @@ from pftools.inputs.scans.preparation import prepare_cohort
 from pftools.inputs.scans.scan import GRID_TOLERANCE, Scan
 from pftools.inputs.scans.survey import SpaceOptions
 from pftools.inputs.words import read_words
+from pftools.spaces import VolumeSpace
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,12 @@ class ScannedDataset(ScanOptions, Dataset, ABC):
         """Its words, and its audio if there is any."""
 
     def open_recordings(
-        self, name: str, train: Sequence[str], test: Sequence[str], notes: list[str]
+        self,
+        name: str,
+        train: Sequence[str],
+        test: Sequence[str],
+        notes: list[str],
+        earlier: VolumeSpace | None = None,
     ) -> Subject:
         problems, stories = Problems(), {}
         for story in (*train, *test):
@@ -59,7 +65,7 @@ class ScannedDataset(ScanOptions, Dataset, ABC):
                 stories[story] = self._story(story)
         with problems.catching(name), naming_dataset_options():
             hearings = self.hearings(name, [*train, *test], notes)
-            cohort = prepare_cohort(self._survey(name, hearings), self.preparation)
+            cohort = prepare_cohort(self._survey(name, hearings, earlier), self.preparation)
             notes += map(in_dataset_terms, cohort.notes)
         problems.raise_any()
         recordings = []
@@ -69,7 +75,9 @@ class ScannedDataset(ScanOptions, Dataset, ABC):
                 recordings.append(recording_of(told, self._grid(scans), scans, cohort.space))
         problems.raise_any()
         parts = recordings[: len(train)], recordings[len(train) :]
-        return Subject(name, cohort.space, *parts, preparation=self.preparation, steps=cohort.steps)
+        volume = cohort.space if isinstance(cohort.space, VolumeSpace) else None
+        intake = Intake(self.preparation, volume)
+        return Subject(name, cohort.space, *parts, intake=intake, steps=cohort.steps)
 
     @cached_property
     def _stories(self) -> dict[str, Story]:
@@ -83,7 +91,9 @@ class ScannedDataset(ScanOptions, Dataset, ABC):
             self._stories[name] = Story(name, spoken, words, audio)
         return self._stories[name]
 
-    def _survey(self, subject: str, hearings: Sequence[Hearing]) -> Cohort:
+    def _survey(
+        self, subject: str, hearings: Sequence[Hearing], earlier: VolumeSpace | None
+    ) -> Cohort:
         """One person's runs must agree as a cohort's scans do. Their stories are the groups."""
         mask, mesh = (
             the_only([getattr(each, name) or own_file(default, subject) for each in hearings], name)
@@ -95,7 +105,7 @@ class ScannedDataset(ScanOptions, Dataset, ABC):
             Participant(h.responses.name, h.story, h.responses, h.onset, h.confounds, h.sidecars)
             for h in hearings
         ]
-        options = SpaceOptions(mask, mesh=mesh, grey_matter=self.grey_matter)
+        options = SpaceOptions(mask, mesh=mesh, grey_matter=self.grey_matter, earlier=earlier)
         return survey_cohort(runs, options, next(iter(stated), None), onset=0, lag=0)
 
     def _grid(self, scans: Sequence[Scan]) -> Grid:

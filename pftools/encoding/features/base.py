@@ -15,7 +15,13 @@ from pftools.errors import InputError
 from pftools.inputs.audio import audio_seconds
 from pftools.inputs.options import ModelName, Options, distinct, one_or_many
 from pftools.inputs.problems import Problems
-from pftools.language.hub import check_model, model_config, model_folder, model_identity
+from pftools.language.hub import (
+    check_model,
+    model_config,
+    model_depth,
+    model_folder,
+    model_identity,
+)
 
 FileDigest = Callable[[Path], str]
 _AUDIO_SLACK = 2.0  # seconds
@@ -95,9 +101,7 @@ class LayeredSpace(FeatureSpace, ABC):
 
     def check(self, recordings: Sequence[Recording]) -> None:
         check_model(self.model)
-        config = model_config(self.model, download=False)
-        stated = (config.get(key) for key in ("encoder_layers", "num_hidden_layers", "n_layer"))
-        depth = next(filter(None, stated), None)
+        depth = model_depth(model_config(self.model, download=False))
         if depth and max(self.layers) > depth:
             raise InputError(
                 f"'{self.model}' has the layers 0 to {depth}. Choose `layer` from those."

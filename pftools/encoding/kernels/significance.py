@@ -16,16 +16,18 @@ from pftools.encoding.kernels.scores import (
 )
 from pftools.inference.surrogates import PHASES, parseval_weights, phase_steps
 
+# Each is as long as at this TR, on which the tests were validated, and has no fewer volumes.
+USUAL_TR = 2.0
 SKIPPED_VOLUMES = 20  # any story's start moves the signal, whatever its words are
-TREND_DEGREE = 3
 SWAPPED_VOLUMES = 30  # shorter blocks depend on each other, and give too many false positives
+TREND_DEGREE = 3
 
 
 class _OnTestStories(Statistic):
     floats_per_cell = 8
 
-    def __init__(self, volumes: Mapping[str, int], seed: int) -> None:
-        self.volumes, self.seed = volumes, seed
+    def __init__(self, volumes: Mapping[str, int], tr: float, seed: int) -> None:
+        self.volumes, self.tr, self.seed = volumes, tr, seed
         self.stories = band_slices(list(volumes.values()))
 
     def centred(self, series: Array) -> tuple[Array, Array]:
@@ -56,7 +58,9 @@ class PredictionTest(_OnTestStories):
             ),
         }
         kept = [
-            without_trend(series[..., at][..., SKIPPED_VOLUMES:], TREND_DEGREE)
+            without_trend(
+                series[..., at.start + self._skipped(at.stop - at.start) : at.stop], TREND_DEGREE
+            )
             for at in self.stories
         ]
         unit, terms = unit_norm(xp.concat(kept, axis=-1)), []
@@ -68,13 +72,18 @@ class PredictionTest(_OnTestStories):
 
     def draw(self, permutations: range) -> np.ndarray:
         steps = [
-            phase_steps(self.seed, "encoding", story, permutations, volumes - SKIPPED_VOLUMES)
+            phase_steps(
+                self.seed, "encoding", story, permutations, volumes - self._skipped(volumes)
+            )
             for story, volumes in self.volumes.items()
         ]
         return interleave(PHASES[np.hstack(steps)])
 
     def evaluate(self, draws: Array, *data: Array) -> Array:
         return self.weighted_sums(draws, data[0])
+
+    def _skipped(self, volumes: int) -> int:
+        return max(SKIPPED_VOLUMES, min(round(SKIPPED_VOLUMES * USUAL_TR / self.tr), volumes // 2))
 
 
 class PairedTest(_OnTestStories):
@@ -84,11 +93,11 @@ class PairedTest(_OnTestStories):
     """
 
     def __init__(
-        self, volumes: Mapping[str, int], pairs: Sequence[tuple[int, int]], seed: int
+        self, volumes: Mapping[str, int], pairs: Sequence[tuple[int, int]], tr: float, seed: int
     ) -> None:
-        super().__init__(volumes, seed)
+        super().__init__(volumes, tr, seed)
         self.pairs = pairs
-        self.blocks = {story: swapped_blocks(length) for story, length in volumes.items()}
+        self.blocks = {story: swapped_blocks(length, tr) for story, length in volumes.items()}
 
     def prepare(self, series: Array) -> Prepared:
         xp = namespace(series)
@@ -116,5 +125,5 @@ class PairedTest(_OnTestStories):
         return abs(self.weighted_sums(draws, data[0]))
 
 
-def swapped_blocks(volumes: int) -> int:
-    return max(1, round(volumes / SWAPPED_VOLUMES))
+def swapped_blocks(volumes: int, tr: float) -> int:
+    return max(1, round(volumes / SWAPPED_VOLUMES * min(tr / USUAL_TR, 1)))

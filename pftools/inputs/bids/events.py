@@ -1,6 +1,7 @@
 """When the story starts in each run, from `events.tsv`."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,13 +29,19 @@ def story_onset(events: Table, event: str | None) -> float:
     return float(_onsets(events)[_first_row(events, event)])
 
 
-def audio_of(events: Table, event: str | None) -> tuple[float, str]:
-    """When the story's recording starts, which may be with music, and its `stim_file` if any."""
+class Playback(NamedTuple):
+    story: float  # its onset in the scan
+    lead: float  # for how long its recording had played by then, such as music
+    file: str  # the `stim_file`, if there is one
+
+
+def playback_of(events: Table, event: str | None) -> Playback:
     row, column = _first_row(events, event), events.find("stim_file")
     files = [] if column is None else events.text(column, gaps=True)
     file = files[row] if files and files[row].casefold() not in MISSING else ""
     rows = [at for at, each in enumerate(files) if each == file] if file and not event else [row]
-    return float(_onsets(events)[rows].min()), file
+    onsets = _onsets(events)
+    return Playback(float(onsets[row]), float(onsets[row] - onsets[rows].min()), file)
 
 
 def _onsets(events: Table) -> np.ndarray:

@@ -67,7 +67,9 @@ def find_runs(root: Path, derivative: str | None = None, own_spaces: bool = Fals
             if not _is_series(entities):
                 continue
             is_raw = pipeline == raw_root(root) and not entities.keys() & {"space", "desc"}
-            if is_raw or entities.get("space") in unusable:
+            # fMRIPrep names no space for a run that stays in its own.
+            is_native = "fmriprep" in pipeline.name.lower() and entities["extension"] in _IMAGES[:2]
+            if is_raw or entities.get("space", _RUN_SPACE if is_native else "") in unusable:
                 has_raw = True
                 continue
             if entities.pop("hemi", None):

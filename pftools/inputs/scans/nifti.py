@@ -45,7 +45,9 @@ def survey(paths: Sequence[Path], options: SpaceOptions) -> Survey:
             mask = read_mask(options.mask, reference)
     problems.raise_any()
     if not options.mask:
-        mask = implicit_mask(images)
+        earlier = options.earlier
+        is_known = earlier and earlier.mask.shape == reference.shape[:3]
+        mask = earlier.mask.copy() if earlier and is_known else implicit_mask(images)
     if options.grey_matter:
         mask &= grey_matter_mask(reference)
         if not mask.any():

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from pftools.errors import InputError
 from pftools.inputs.problems import Problems
-from pftools.spaces import Space
+from pftools.spaces import Space, VolumeSpace
 
 T = TypeVar("T")
 
@@ -25,12 +25,13 @@ class SpaceOptions:
     regions: Sequence[str] | None = None
     mesh: Path | None = None
     grey_matter: bool = False
+    earlier: VolumeSpace | None = None  # whose voxels a scan on its grid takes, short of a mask
 
     def allow(self, scans: str, *names: str) -> None:
         """Refuse the options that mean nothing for this kind of scan."""
         problems = Problems()
         for name in (option.name for option in fields(self)):
-            if getattr(self, name) and name not in names:
+            if getattr(self, name) and name not in (*names, "earlier"):
                 problems.add(f"the scans are {scans}, which take no `{name}`. Remove it.")
         problems.raise_any()
 

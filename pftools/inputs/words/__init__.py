@@ -17,7 +17,7 @@ SUFFIXES = (".textgrid", ".json", ".csv", ".tsv", ".txt", ".xlsx")
 
 # Aligners' marks for silence and noise: sp, {BR}, <unk>, [laughter], and LeBel's mistyped {LS).
 _NOT_A_WORD = re.compile(
-    r"(?i:sp|sil|spn|sentence_start|sentence_end)|br|lg|ls|ns|cg"
+    r"(?i:sp|sil|spn|sentence_start|sentence_end|n/a)|br|lg|ls|ns|cg"
     r"|\{.*|.*\}|<.*>|\[.*\]|[\W_]*(?<![&%$])"
 )
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")

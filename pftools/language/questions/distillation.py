@@ -22,13 +22,12 @@ from pftools.language.questions.embedding import Embedder, single_windows
 from pftools.language.questions.sampling import Sample
 from pftools.language.questions.settings import DistillationSettings
 from pftools.language.questions.student_card import CARD_FILE, HEAD_FILE, StudentCard
-from pftools.language.training import Examples, Training
+from pftools.language.training import Examples, TrainingByLoss
 from pftools.language.windows import Windows
 from pftools.progress import Progress, silent
 
 _SUREST = 0.02  # a plain yes or no has no finite logit
 _LEAST_ANSWERS = 10
-_SCORING_BATCH = 64
 
 
 def distil(
@@ -75,7 +74,7 @@ def distil(
     return card
 
 
-class _Distillation(Training):
+class _Distillation(TrainingByLoss):
     def improve(self, checkpoint: Path | None, progress: Progress) -> int:
         """Returns the epoch that was kept, which is 0 if none beat the start."""
         start = {name: each.clone() for name, each in self._classifier.state_dict().items()}
@@ -91,13 +90,6 @@ class _Distillation(Training):
         targets = targets.to(logits)
         answered = targets.isfinite().to(logits)
         return binary_cross_entropy_with_logits(logits, targets.nan_to_num(), answered)
-
-    @torch.no_grad()
-    def _dev_score(self, progress: Progress) -> float:
-        """Accuracy would say little, since most answers are no."""
-        self._classifier.eval()
-        batches = self._dev.batches(np.arange(len(self._dev)), _SCORING_BATCH)
-        return -sum(float(self._loss(*batch)) * len(batch[0]) for batch in batches) / len(self._dev)
 
 
 def _require_answers(questions: Sequence[str], taught: np.ndarray, held_out: np.ndarray) -> None:

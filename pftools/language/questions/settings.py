@@ -82,7 +82,7 @@ class DistillationSettings(Options):
     max_epochs: int = Field(8, ge=1, le=1000)
     """Training stops after two without gain"""
     seed: Seed = 0
-    """Seeds the choice of spans, and training"""
+    """Seeds training. The choice of spans depends only on the stories."""
 
     def training(self, questions: int) -> TrainingSettings:
         """A span is one window, so there is nothing for attention to pool."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from pftools.errors import InputError
 from pftools.extras import require
-from pftools.language.hub import check_model, model_config, model_identity
+from pftools.language.hub import check_model, is_encoder, model_config, model_identity
 from pftools.language.questions.answers import Answerer
 from pftools.language.questions.settings import BARE_PROMPT, CHAT_PROMPT, EndpointSettings
 from pftools.language.questions.table import read_answer_table
@@ -36,8 +36,7 @@ class Source:
             require("openai", "endpoint")
         else:
             check_model(self.model)
-            families = model_config(self.model, download=False).get("architectures") or ()
-            if any(str(family).endswith(("ForMaskedLM", "BertModel")) for family in families):
+            if is_encoder(model_config(self.model, download=False)):
                 raise InputError(
                     f"'{self.model}' is an encoder, which cannot answer. Name a model that writes "
                     "text, such as google/flan-t5-base."

@@ -26,10 +26,11 @@ def plot_ranked(r: Mapping[str, np.ndarray], unit: str) -> Figure:
     """Each model's r from its best voxel down. The few good voxels get room on a log axis."""
     figure, axes = chart(f"{unit.capitalize()}s, best first", "test r")
     axes.axhline(0, color=GREY, lw=0.8)
-    for name, values in r.items():
+    for at, (name, values) in enumerate(r.items()):
+        dashes = ("-", "--", ":")[at // 7 % 3]  # once the colours run out
         ranked = -np.sort(-values[np.isfinite(values)])
         shown = np.unique(np.geomspace(1, len(ranked), 300).round().astype(int))
-        axes.semilogx(shown, ranked[shown - 1], lw=1.4, label=short(name, 14))
+        axes.semilogx(shown, ranked[shown - 1], lw=1.4, ls=dashes, label=short(name, 14))
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.xaxis.set_minor_formatter("")
     legend_above(figure, columns=3)

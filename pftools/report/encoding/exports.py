@@ -8,7 +8,7 @@ import pandas as pd
 
 from pftools.report.encoding.reading import SubjectResults
 from pftools.report.map_files import write_map
-from pftools.report.maps import file_labels
+from pftools.report.maps import file_labels, subject_labels
 from pftools.report.tables import write_tsv
 
 # By dimension: the variables of each map, the statistic first, and the q that thresholds it.
@@ -30,9 +30,7 @@ def encoding_tables(subjects: Sequence[SubjectResults]) -> dict[str, pd.DataFram
 
 def write_maps(subjects: Sequence[SubjectResults], folder: Path) -> None:
     """Write every map, and `index.tsv`, which gives each file's subject and true label."""
-    people, index = file_labels([one.name.removeprefix("sub-") for one in subjects]), []
-    if len(people) < len(subjects):  # both `01` and `sub-01`
-        people = file_labels([one.name for one in subjects])
+    people, index = subject_labels([one.name for one in subjects]), []
     for subject, person in zip(subjects, people.values(), strict=True):
         for entity, name, layers, significant in _maps(subject):
             about = {

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from pftools.encoding.kernels.significance import SKIPPED_VOLUMES, SWAPPED_VOLUMES
+from pftools.encoding.kernels.significance import SKIPPED_VOLUMES, SWAPPED_VOLUMES, USUAL_TR
 from pftools.report.encoding.reading import SubjectResults
 from pftools.report.methods import METHODS
 from pftools.report.page import Block, Section
@@ -31,7 +31,8 @@ def _features(attrs: Mapping[Any, Any]) -> Iterator[str]:
         reduced = f", reduced to at most {components} principal components" if components else ""
         yield f"The space {name} is {description}{reduced}."
     yield (
-        "Features were resampled to the volumes with a three-lobed Lanczos filter, centred within "
+        "Features that did not come by volume were resampled to the volumes with a three-lobed "
+        "Lanczos filter. All were centred within "
         "each story, and scaled by their standard deviation in the training stories. Responses "
         "were z-scored within each story."
     )
@@ -63,14 +64,18 @@ def _tests(attrs: Mapping[Any, Any], subjects: Sequence[SubjectResults]) -> Iter
     yield (
         "Predictions of the test stories were scored by Pearson r and R². Their significance "
         f"comes from {statistics['permutations']:,} phase surrogates of the prediction, without "
-        f"each story's first {SKIPPED_VOLUMES} volumes and after removing a cubic trend, at a "
-        f"false discovery rate of q < {statistics['alpha']:g} (Benjamini and Hochberg, 1995)."
+        f"each story's first {SKIPPED_VOLUMES} volumes or, if that is more, its first "
+        f"{SKIPPED_VOLUMES * USUAL_TR:g} s (up to half of it), and after removing a cubic "
+        f"trend, at a false discovery rate of q < {statistics['alpha']:g} (Benjamini and "
+        "Hochberg, 1995)."
     )
+    yield "Family-wise p comes from each surrogate's maximum over voxels."
     if any("ceiling" in subject.node for subject in subjects):
         yield "The noise ceiling is CCmax over repeated hearings, and at least 0.25."
     if subjects[0].names("comparison"):
         yield (
             "Differences in r were tested two-sided, by swapping the two z-scored predictions in "
-            f"blocks of about {SWAPPED_VOLUMES} volumes. Their false discovery rate was controlled "
+            f"blocks of about {SWAPPED_VOLUMES} volumes or {SWAPPED_VOLUMES * USUAL_TR:g} s, "
+            "whichever is longer. Their false discovery rate was controlled "
             "among the voxels that either model predicted in cross-validation."
         )

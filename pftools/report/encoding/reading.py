@@ -10,7 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from pftools.encoding.datasets.regions import reverse_axes, reversed_order
-from pftools.report.reading import labels
+from pftools.report.reading import UNITS, labels
 from pftools.spaces import ParcelSpace, Space, VolumeSpace, restore_space
 
 EVERYWHERE = "all voxels"
@@ -27,7 +27,7 @@ class SubjectResults:
 
     @property
     def unit(self) -> str:
-        return "column" if isinstance(self.space, ParcelSpace) else "voxel"
+        return UNITS[self.space.kind] if self.has_places else "column"
 
     def names(self, dimension: str) -> list[str]:
         return labels(self.node[dimension]) if dimension in self.node.coords else []

@@ -118,7 +118,8 @@ def _scores(subject: SubjectResults, layers: Sequence[Layer]) -> Iterator[Block]
 
     maps = [one for layer in layers for one in brain_pictures(subject.space, layer)]
     if maps:
-        yield Block("Where each model predicts", pictures=maps)
+        text = f"The first {_MOST_MAPS} models; maps/ has all." * (len(names) > _MOST_MAPS)
+        yield Block("Where each model predicts", text=text, pictures=maps)
 
 
 def _comparisons(subject: SubjectResults, layers: Sequence[Layer]) -> Iterator[Block]:

@@ -124,10 +124,12 @@ def _permutations(results: Results) -> Iterator[str]:
             f"The ISC test drew up to {results.selection_permutations:,} permutations, because "
             f"the smallest p that {asked:,} can give limited the selection."
         )
-    if 1 / (asked + 1) >= results.alpha:
+    isc = results["isc"]
+    at_floor = isc["p"] * (1 + isc["permutations"]) < 1.5
+    if (at_floor & (isc["q"] >= results.statistics["selection_q"])).any():
         yield (
-            f"With {count(asked, 'permutation')} no p can fall below {results.alpha:g}: "
-            "raise statistics.permutations."
+            f"Some {results.unit}s have the smallest possible p and were still not selected: "
+            "raise statistics.max_selection_permutations."
         )
 
 
@@ -160,3 +162,8 @@ def _controls_as_good(results: Results) -> Iterator[str]:
             f"{analysis}: in none of the {results.unit}s found do the study's models do "
             f"significantly better than {listing(controls)}."
         )
+    rated = tests[(tests["analysis"] == "Ratings") & (tests["p"] >= results.alpha)]
+    for control in rated["control"]:
+        own = results["advantage"]["study_pair"].sel(pair=control).item()
+        if results["ratings"]["p"].sel(pair=own) < results.alpha:
+            yield f"Ratings: the study's models do not do significantly better than {control}."

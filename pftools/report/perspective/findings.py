@@ -115,5 +115,9 @@ def _robustness(results: Results) -> Iterator[str]:
 
 
 def _quiet_controls(results: Results) -> Iterator[str]:
-    if quiet := [control for control, found in control_outcomes(results).items() if not found]:
+    outcomes = control_outcomes(results)
+    # With three or more groups, one control's tests lie under several labels.
+    if not results.selected.any() or (len(results.group_sizes) > 2 and any(outcomes.values())):
+        return
+    if quiet := [control for control, found in outcomes.items() if not found]:
         yield f"Controls with no finding in any analysis: {listing(quiet)}."

@@ -146,7 +146,8 @@ def _analyses(results: Results) -> Iterator[str]:
             "A segment's response is the mean of the volumes, weighted by their overlap with it; "
             "surrogates of the response were drawn on volumes."
         )
-    ran |= {node for node in ("ratings", "advantage") if node in results}
+    ran |= {"ratings"} if "ratings" in results else set()
+    ran |= {"advantage" for each in results.advantages if each.analysed}
     yield from (text for node, text in _TESTS.items() if node in ran)
 
 

@@ -34,6 +34,8 @@ _SETTINGS: dict[Any, Any] = {
     "legend.handlelength": 1.4,
     "legend.columnspacing": 1.2,
     "savefig.dpi": DPI,
+    "savefig.bbox": "standard",  # a user's `tight` would change a raster's width
+    "image.origin": "upper",
     "svg.fonttype": "none",
     "svg.hashsalt": "pftools",  # the same results give the same bytes
 }

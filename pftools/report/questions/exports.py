@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from pftools.report.map_files import write_map
-from pftools.report.maps import file_labels
+from pftools.report.maps import file_labels, subject_labels
 from pftools.report.questions.consistency import between_people
 from pftools.report.questions.reading import Asked
 from pftools.report.tables import write_tsv
@@ -34,7 +34,7 @@ def write_maps(spaces: Sequence[Asked], folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     index = []
     for asked, features in zip(spaces, file_labels([a.name for a in spaces]).values(), strict=True):
-        people = file_labels([one.subject.name for one in asked.people])
+        people = subject_labels([one.subject.name for one in asked.people])
         questions = file_labels(asked.kept)
         for one in asked.people:
             subject = one.subject

@@ -27,6 +27,7 @@ def check_settings(study: PerspectiveStudy, problems: Problems) -> None:
     _check_models(study, problems)
     _check_controls(study, problems)
     statistics = study.statistics
+    statistics.check(problems)
     most = max(statistics.permutations, statistics.max_selection_permutations)
     if 1 / (1 + most) >= statistics.selection_q:
         problems.add(

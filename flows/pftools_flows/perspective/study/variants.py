@@ -13,7 +13,7 @@ from pftools.inputs.locations import (
 )
 from pftools.inputs.options import ModelName, Names, Options
 from pftools.inputs.problems import Problems
-from pftools.language.hub import check_model, model_config, model_folder
+from pftools.language.hub import check_model, model_config, model_depth, model_folder
 from pftools.language.settings import SearchSettings, TrainingSettings
 from pftools.language.splits import make_tasks
 from pftools_flows.study.fields import FolderName, StudyPaths
@@ -135,7 +135,7 @@ def check_sizes(models: Models, problems: Problems, *, download: bool) -> None:
                 f"{window} is more than the model's {longest} tokens. Use less.",
                 f"models.{section}.window",
             )
-        depth = base.get("num_hidden_layers", base.get("n_layers"))
+        depth = model_depth(base)
         if depth and models.training.trained_layers > depth and trains:
             message = f"is more than the model's {depth} layers. Use fewer."
             problems.add(message, "models.training.trained_layers")
