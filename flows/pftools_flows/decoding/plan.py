@@ -91,10 +91,14 @@ def shared_stories(study: DecodingStudy, person: Person, people: dict[str, Perso
     return shared
 
 
+def require_libraries() -> None:
+    for module in ("nltk", "jiwer", "bert_score"):
+        require(module, "decoding")
+
+
 def _check_settings(study: DecodingStudy, problems: Problems) -> None:
     with problems.catching():
-        for module in ("nltk", "jiwer", "bert_score"):
-            require(module, "decoding")
+        require_libraries()
     check_destinations(study, problems)
     with problems.catching("language_model"):
         study.language_model.space(download=False).check([])
