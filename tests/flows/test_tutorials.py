@@ -1,5 +1,7 @@
 """The other two tutorials are the fixtures of test_demo.py and questions/test_flow.py."""
 
+import os
+
 import pandas as pd
 import pytest
 
@@ -18,6 +20,7 @@ def test_the_encoding_tutorial_finds_what_was_planted(tmp_path, pftools_command)
     assert "rate" in variance["part"][variance["mean_r2"].idxmax()]
 
 
+@pytest.mark.skipif("CI" in os.environ, reason="its three minutes do not fit in CI's half hour")
 def test_the_decoding_tutorial_recovers_the_story(tmp_path, pftools_command):
     _, names = follow_tutorial("decoding", tmp_path, pftools_command)
     assert names["run"]["p"] < 0.05 < 0.8 < names["run"]["rank"]

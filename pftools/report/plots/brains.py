@@ -169,7 +169,7 @@ def _paint(
     light: np.ndarray | None = None,
 ) -> np.ndarray:
     pixels = grey.astype(np.uint8)[..., None].repeat(3, axis=-1)
-    at_pixels = np.append(values, np.nan)[places]
+    at_pixels = np.concatenate([values, [np.nan]])[places]
     painted = ~np.isnan(at_pixels)
     colours = scale.to_rgba(at_pixels[painted].clip(*scale.get_clim()), bytes=True)[:, :3]
     pixels[painted] = colours if light is None else colours * light[painted, None]

@@ -55,7 +55,7 @@ def on_template_cortex(slicer: Slicer, values: np.ndarray) -> np.ndarray:
     places = nearest(
         slicer.places, slicer.affine, white + _DEPTHS[:, None, None] * (pial - white), -1
     )
-    samples = np.append(values, np.nan)[places]
+    samples = np.concatenate([values, [np.nan]])[places]
     strongest = np.nan_to_num(np.abs(samples), nan=-1).argmax(axis=0)
     return samples[strongest, np.arange(len(white))]
 
