@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,8 @@ from tests.commands import pftools_command, shared_home, shared_ui, start_pftool
 
 os.environ.update(PREFECT_SERVER_ANALYTICS_ENABLED="false", DO_NOT_TRACK="1")
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # a test may import torch before pftools
+# A background job inherits a shell's deafness to Ctrl-C, and would pass it on to the commands.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")

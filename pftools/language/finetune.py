@@ -17,7 +17,7 @@ from pftools.language.frozen_cache import DEFAULT_CACHE_BYTES, FrozenCache
 from pftools.language.hub import model_identity
 from pftools.language.pretrained import Pretrained
 from pftools.language.settings import TrainingSettings
-from pftools.language.training import Examples, Training, TrainingRecord, accuracy
+from pftools.language.training import Examples, Training, TrainingRecord, decisions
 from pftools.language.windows import cut_windows
 from pftools.progress import Progress, silent
 
@@ -89,6 +89,7 @@ def score_tasks(
 ) -> pd.DataFrame:
     """Accuracy of each model that `finetune` made from `base` (rows) on each task's test part."""
     tests = {name: _part(documents, "test") for name, documents in tasks.items()}
+    distinct = pd.concat(tests.values()).drop_duplicates("text")  # tasks often share a class
     configs = {name: _head_config(Path(folder), base) for name, folder in models.items()}
     table = pd.DataFrame(
         index=pd.Index(list(models), name="model"),
@@ -100,10 +101,11 @@ def score_tasks(
         for model, folder in models.items():
             classifier = _classifier(folder, configs[model], cache, chosen)
             classifier.head.load_state_dict(safetensors.torch.load_file(Path(folder, HEAD_WEIGHTS)))
+            documents = _examples(classifier, distinct, configs[model].settings).documents
+            said = pd.Series(decisions(classifier, documents)[:, 0].numpy(), distinct["text"])
             for task, test in tests.items():
-                examples = _examples(classifier, test, configs[model].settings)
-                table.loc[model, task] = accuracy(classifier, examples)
-                progress(int(table.count().sum()), table.size)
+                table.loc[model, task] = (test["text"].map(said) == test["target"]).mean()
+            progress(int(table.count().sum()), table.size)
     return table
 
 

@@ -59,16 +59,23 @@ class Examples:
 
 
 @torch.no_grad()
+def decisions(
+    classifier: Classifier, documents: Sequence[Windows], progress: Progress = silent
+) -> torch.Tensor:
+    """(document, output): whether the classifier says yes."""
+    classifier.eval()
+    said = []
+    for start in range(0, len(documents), _SCORING_BATCH):
+        batch = documents[start : start + _SCORING_BATCH]
+        said.append(classifier.within_memory(partial(classifier, batch)).cpu() > 0)
+        progress(start + len(batch), len(documents))
+    return torch.cat(said)
+
+
 def accuracy(classifier: Classifier, examples: Examples, progress: Progress = silent) -> float:
     """The share of outputs that fall on their target's side of one half."""
-    classifier.eval()
-    correct = done = 0
-    for documents, targets in examples.batches(np.arange(len(examples)), _SCORING_BATCH):
-        logits = classifier.within_memory(partial(classifier, documents))
-        correct += int(((logits.cpu() > 0) == (targets > 0.5)).sum())
-        done += len(documents)
-        progress(done, len(examples))
-    return correct / examples.targets.numel()
+    right = decisions(classifier, examples.documents, progress) == (examples.targets > 0.5)
+    return int(right.sum()) / right.numel()
 
 
 class Training:
