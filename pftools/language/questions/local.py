@@ -15,7 +15,7 @@ from pftools.language.questions.prefix_tree import PrefixTree
 from pftools.language.questions.single_query import attend_with_single_query
 
 _TOKENS_PER_PASS = {"cpu": 1024, "cuda": 32768}
-_TEXTS_AT_ONCE = {"cpu": 16, "cuda": 512}
+_PROMPTS_AT_ONCE = {"cpu": 1024, "cuda": 16384}  # so many that those of one length fill a pass
 _TREE_TOKENS = 512  # attention costs the square of a tree's size
 _PROBES = ("It rained. Is it wet?", "It rained. Is this about a dog?", "No sun. Is it wet?")
 
@@ -42,9 +42,8 @@ class LocalAnswerer:
         self.shares_prefixes = not self._lm.has_encoder and self._reads_trees()
 
     def answer(self, asked: Asked) -> Iterator[list[Answer]]:
-        remaining = iter(asked.items())
-        while some := list(islice(remaining, _TEXTS_AT_ONCE[self._lm.device.type])):
-            pairs = [(text, question) for text, questions in some for question in questions]
+        remaining = ((text, each) for text, questions in asked.items() for each in questions)
+        while pairs := list(islice(remaining, _PROMPTS_AT_ONCE[self._lm.device.type])):
             prompts = self._lm.tokens([fill_prompt(self._prompt, *pair) for pair in pairs])
             for places, yes in self._passes(prompts):
                 values = (None if value != value else value for value in yes.tolist())
