@@ -20,7 +20,7 @@ def commands(scratch, words, posts):
         "permutation_tests": [[]],
         "scaling": [[]],
         "ingestion": [[]],
-        "finetuning": [posts] if posts else [],
+        "finetuning": [[*posts, "--posts", 12]] if posts else [],
         "ridge": [
             ["full", "third", "--peer-voxels", "500"],
             ["banded"],
