@@ -10,6 +10,7 @@ from itertools import permutations
 import numpy as np
 
 import pftools
+from pftools.encoding.datasets.lebel import TR
 from pftools.encoding.design import Scaling, delayed, resample
 from pftools.encoding.feature_stages import plan_extraction, read_events
 from pftools.encoding.kernels.scores import correlation, z_scored
@@ -43,6 +44,26 @@ def predict(study, space, train, test, responses, shift=0.0, wrap=False):
     return [model.predict(own).T for own in x[len(train) :]]
 
 
+def rejections_in(y, a, b, tr, seed):
+    """Of each test, for (voxel, time) responses and two predictions."""
+    options = {
+        "volumes": {"story": y.shape[1]},
+        "tr": tr,
+        "permutations": PERMUTATIONS,
+        "seed": seed,
+    }
+    scored = score_predictions(y, {"a": a}, **options)
+    paired = compare_predictions(y, {"a": a, "b": b}, pairs=[["a", "b"]], **options)
+    return {
+        "per voxel": float((scored["p"] <= LEVEL).mean()),
+        "any q": bool((scored["q"] <= LEVEL).any()),
+        "family-wise": bool((scored["p_fwer"] <= LEVEL).any()),
+        "paired, per voxel": float((paired["difference_p"] <= LEVEL).mean()),
+        "paired, family-wise": bool((paired["difference_p_fwer"] <= LEVEL).any()),
+        "paired, mean": bool((paired["mean_difference_p"] <= LEVEL).any()),
+    }
+
+
 def rejections(responses, predictions, voxels):
     """One story's responses against the next two stories' predictions, over all such pairs."""
     outcomes = []
@@ -52,20 +73,7 @@ def rejections(responses, predictions, voxels):
         )
         series = responses[heard], predictions[other], predictions[third]
         volumes = min(each.shape[1] for each in series)
-        y, a, b = (each[voxels, :volumes] for each in series)
-        options = {"volumes": {"story": volumes}, "permutations": PERMUTATIONS, "seed": seed}
-        scored = score_predictions(y, {"a": a}, **options)
-        paired = compare_predictions(y, {"a": a, "b": b}, pairs=[["a", "b"]], **options)
-        outcomes.append(
-            {
-                "per voxel": (scored["p"] <= LEVEL).mean(),
-                "any q": (scored["q"] <= LEVEL).any(),
-                "family-wise": (scored["p_fwer"] <= LEVEL).any(),
-                "paired, per voxel": (paired["difference_p"] <= LEVEL).mean(),
-                "paired, family-wise": (paired["difference_p_fwer"] <= LEVEL).any(),
-                "paired, mean": (paired["mean_difference_p"] <= LEVEL).any(),
-            }
-        )
+        outcomes.append(rejections_in(*(each[voxels, :volumes] for each in series), TR, seed))
     return len(outcomes), {key: np.mean([one[key] for one in outcomes]) for key in outcomes[0]}
 
 

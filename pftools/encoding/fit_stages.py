@@ -97,22 +97,21 @@ class BlockedArray:
 
     blocks: Sequence[Stored]
     name: str
-    voxels: range
+    voxels: range | np.ndarray
     dtype = np.dtype(np.float32)
 
     @property
     def shape(self) -> tuple[int, ...]:
-        first = self.blocks[min(self.voxels.start // BLOCK_VOXELS, len(self.blocks) - 1)]
+        first = self.blocks[self.voxels[0] // BLOCK_VOXELS if len(self.voxels) else 0]
         return len(self.voxels), *map_array(first, self.name).shape[1:]
 
-    def __getitem__(self, voxels: slice) -> Self:
-        return replace(self, voxels=self.voxels[voxels])
+    def __getitem__(self, voxels: slice | np.ndarray) -> Self:
+        rows = self.voxels[voxels] if isinstance(voxels, slice) else np.take(self.voxels, voxels)
+        return replace(self, voxels=rows)
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
-        values, first = np.empty(self.shape, dtype or self.dtype), -self.voxels.start
-        for block in self.blocks:
-            start, stop = max(first, 0), min(first + block.info["voxels"], len(values))
-            if start < stop:
-                values[start:stop] = map_array(block, self.name)[start - first : stop - first]
-            first += block.info["voxels"]
+        values = np.empty(self.shape, dtype or self.dtype)
+        block_of, row_of = np.divmod(np.asarray(self.voxels, dtype=int), BLOCK_VOXELS)
+        for at in np.unique(block_of):
+            values[block_of == at] = map_array(self.blocks[at], self.name)[row_of[block_of == at]]
         return values

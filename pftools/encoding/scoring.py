@@ -1,6 +1,8 @@
 """Score, test and compare the predictions of held-out stories."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,8 @@ import xarray as xr
 from pftools.compute.fanout import Execution, Tally, fan_out
 from pftools.encoding.kernels.significance import USUAL_TR, PairedTest, PredictionTest
 from pftools.inference.pvalues import benjamini_hochberg, familywise_p, permutation_p, tie_floor
+from pftools.inference.refinement import MOST_PERMUTATIONS, refined
+from pftools.progress import silent
 
 _DEFAULT_EXECUTION = Execution()
 
@@ -20,18 +24,32 @@ def score_predictions(
     *,
     tr: float = USUAL_TR,
     permutations: int = 1000,
+    max_permutations: int = MOST_PERMUTATIONS,
+    alpha: float = 0.05,
     seed: int = 0,
     execution: Execution = _DEFAULT_EXECUTION,
 ) -> xr.Dataset:
     """`r`, `r2` and their significance, by model and voxel.
 
-    All series are (voxel, time), with the stories of `volumes` end to end.
+    All series are (voxel, time), with the stories of `volumes` end to end. While the least possible
+    p keeps a q above `alpha`, the voxels in doubt get more permutations, up to `max_permutations`.
     """
     drawn = range(1, permutations + 1)
     series = [responses, *predictions.values()]
-    tally = fan_out(PredictionTest(volumes, tr, seed), series, drawn, execution)
+    test = PredictionTest(volumes, tr, seed)
+    tally = fan_out(test, series, drawn, execution)
     scores = {name: _where_tested(values, tally) for name, values in tally.extras.items()}
     maps = {"r": scores["r"], "r2": scores["r2"], **_p_values(tally)}
+
+    def count_more(predicted: Any, voxels: np.ndarray, more: range) -> np.ndarray:
+        quietly = replace(execution, progress=silent)
+        return fan_out(test, [responses[voxels], predicted[voxels]], more, quietly).exceedances[0]
+
+    finer = [
+        refined(p, permutations, alpha, max_permutations, partial(count_more, predicted))
+        for p, predicted in zip(maps["p"], predictions.values(), strict=True)
+    ]
+    maps |= {name: np.stack([of_model[name] for of_model in finer]) for name in finer[0]}
     return xr.Dataset(
         {
             **{name: (("features", "voxel"), values) for name, values in maps.items()},

@@ -8,12 +8,10 @@ import xarray as xr
 from pftools.compute.fanout import Execution, fan_out
 from pftools.errors import InputError
 from pftools.inference.pvalues import benjamini_hochberg, permutation_p
+from pftools.inference.refinement import MOST_PERMUTATIONS, refined
 from pftools.perspective.kernels.isc import IntersubjectCorrelation
 from pftools.perspective.listeners import MIN_VOLUMES, Listeners, as_listeners
 from pftools.perspective.maps import DEFAULT_EXECUTION, numbered, run_test
-
-# With this many exceedances p is known well enough (Besag and Clifford, 1991).
-_SETTLED = 20
 
 
 def isc(
@@ -53,7 +51,7 @@ def select_voxels(
     skip: float = 40.0,
     story_onset: float = 0.0,
     permutations: int = 1000,
-    max_permutations: int = 100_000,
+    max_permutations: int = MOST_PERMUTATIONS,
     seed: int = 0,
     execution: Execution = DEFAULT_EXECUTION,
 ) -> xr.Dataset:
@@ -82,22 +80,12 @@ def select_voxels(
 def _refine(
     tested: xr.Dataset, listeners: Listeners, q: float, most: int, seed: int, execution: Execution
 ) -> xr.Dataset:
-    drawn = tested.sizes["permutation"]
-    p, adjusted = tested["p"].values, tested["q"].values
-    exceedances = np.rint(p * (drawn + 1)) - 1
-    permutations = np.where(np.isnan(p), 0, drawn).astype(np.int32)
-    while drawn < most and np.any((exceedances == 0) & (adjusted >= q)):
-        doubtful = np.flatnonzero(exceedances < _SETTLED)
-        more = range(drawn + 1, min(10 * drawn, most) + 1)
-        arrays = listeners.at_voxels(doubtful).arrays
-        tally = fan_out(_statistic(listeners, seed, True), arrays, more, execution)
-        exceedances[doubtful] += tally.exceedances[0]
-        permutations[doubtful] = drawn = more[-1]
-        p = permutation_p(exceedances, permutations)
-        adjusted = benjamini_hochberg(p)
-    return tested.assign(
-        p=("voxel", p), q=("voxel", adjusted), permutations=("voxel", permutations)
-    )
+    def count_more(voxels: np.ndarray, more: range) -> np.ndarray:
+        arrays = listeners.at_voxels(voxels).arrays
+        return fan_out(_statistic(listeners, seed, True), arrays, more, execution).exceedances[0]
+
+    maps = refined(tested["p"].values, tested.sizes["permutation"], q, most, count_more)
+    return tested.assign({name: ("voxel", values) for name, values in maps.items()})
 
 
 def _statistic(listeners: Listeners, seed: int, detrend: bool) -> IntersubjectCorrelation:

@@ -13,6 +13,7 @@ ENCODING_NODES: dict[str, dict[str, Variable]] = {
         "story_r": variable("features story voxel", "float32", "Pearson r on each test story"),
         "p": variable(_MAP, "float64", "one-sided p against phase surrogates of the prediction"),
         "q": variable(_MAP, "float64", "Benjamini–Hochberg q"),
+        "permutations": variable(_MAP, "int32", "permutations behind this p"),
         "p_fwer": variable(_MAP, "float64", "one-sided p, family-wise over voxels"),
         "null_max": variable("features permutation", "float32", "largest null r of any voxel"),
         "tested_max": variable("features", "float32", "largest r of any voxel, as tested"),

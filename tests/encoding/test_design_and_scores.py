@@ -105,6 +105,23 @@ def test_scores_match_scipy_and_a_missing_voxel_moves_no_other():
     )
 
 
+def test_a_small_region_is_found_although_the_first_permutations_cannot_show_it():
+    responses, predicted = smooth_noise(np.random.default_rng(5), 2, 4000, 211)
+    predicted[:10] += responses[:10]
+
+    def score(**options):
+        return score_predictions(responses, {"m": predicted}, VOLUMES, **options).isel(features=0)
+
+    assert score(max_permutations=1000)["q"].min() > 0.05
+    refined = score()
+    assert (refined["q"][:10] < 0.05).all()
+    assert (refined["q"][10:] < 0.05).sum() <= 2
+    assert (refined["permutations"] > 1000).mean() < 0.03
+    at_once = score(permutations=10_000, max_permutations=1)
+    middling = refined["permutations"] == 10_000
+    np.testing.assert_allclose(refined["p"][middling], at_once["p"][middling])
+
+
 def test_a_surrogate_equals_shifting_the_predictions_phases_by_hand():
     series = smooth_noise(np.random.default_rng(1), 2, 3, 211)
     test = PredictionTest(VOLUMES, 2.0, seed=4)

@@ -172,7 +172,7 @@ def test_the_report_warns_of_narrow_penalties_few_permutations_and_no_effect(fin
     stored.attrs["alphas"], stored["alpha"].values[:] = [1, 10], 10
     assert "Add higher ones" in " ".join(summarise(results).cautions)
     stored["q"].values[:] = stored["difference_q"].values[:] = 1
-    assert "Raise `statistics.permutations`" in " ".join(summarise(results).cautions)
+    assert "Raise `statistics.max_permutations`" in " ".join(summarise(results).cautions)
     stored["p_fwer"].values[:] = 1
     write_outputs(results, tmp_path)
     assert "no model predicts anything" in (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -35,11 +35,12 @@ def score_subject(
     shares = list(run.stages(f"{subject.name}: noise ceiling", jobs).values()) if jobs else []
     options = study.statistics.model_dump(include={"permutations", "seed"})
     options["tr"] = subject.test[0].grid.tr
+    finer = options | study.statistics.model_dump(include={"alpha", "max_permutations"})
 
     def build(folder: Path, progress: Progress) -> None:
         predictions = {name: model.fit["predicted"] for name, model in models.items()}
         series, execution = (JoinedSeries.of(test), predictions, volumes), run.fanned_out(progress)
-        node = score_predictions(*series, execution=execution.share(0, 2), **options)
+        node = score_predictions(*series, execution=execution.share(0, 2), **finer)
         if node["r"].isnull().all():
             raise InputError(
                 f"No voxel of {subject.name} has data in both its training and its test stories. "
@@ -65,9 +66,9 @@ def score_subject(
         write_tree(folder, {f"encoding/{subject.name}": node})
 
     fits = {name: [model.fit.blocks, model.layer_scores] for name, model in models.items()}
-    inputs = [subject.name, volumes, test, shares, fits, study.models, study.pairs, options]
+    inputs = [subject.name, volumes, test, shares, fits, study.models, study.pairs, finer]
     names = "subject", "", "the test responses", "the repeats", "the fits", "", "comparisons", ""
-    stage = run.cache.stage("encoding", 2, inputs, names=names)
+    stage = run.cache.stage("encoding", 3, inputs, names=names)
     return run.stage(f"{subject.name}: scores", stage, build)
 
 

@@ -8,7 +8,8 @@ from pydantic import Field
 from pftools.encoding.datasets import AnyDataset
 from pftools.encoding.features import AnyFeatureSpace
 from pftools.encoding.settings import RidgeSettings
-from pftools.inference.settings import PermutationSettings
+from pftools.inference.refinement import MOST_PERMUTATIONS
+from pftools.inference.settings import MAX_PERMUTATIONS, PermutationSettings
 from pftools.inputs.options import Name
 from pftools_flows.study.fields import FolderName, Study
 
@@ -16,6 +17,11 @@ _COMPARED_IN_PAIRS = 4  # with more models than this, the first is compared with
 
 Pair = Annotated[list[Name], Field(min_length=2, max_length=2)]
 Members = Annotated[list[Name], Field(min_length=2, max_length=50)]
+
+
+class Statistics(PermutationSettings):
+    max_permutations: int = Field(MOST_PERMUTATIONS, ge=1, le=MAX_PERMUTATIONS)
+    """Cap on the permutations drawn when their number limits q"""
 
 
 class EncodingStudy(Study):
@@ -31,7 +37,7 @@ class EncodingStudy(Study):
     more, the first joint model, or else the first space, against each other one."""
     ridge: RidgeSettings = RidgeSettings()
     """How each model is [fitted](encoding.md)"""
-    statistics: PermutationSettings = PermutationSettings()
+    statistics: Statistics = Statistics()
     """`alpha` is a false discovery rate."""
 
     @property

@@ -52,7 +52,7 @@ def _cautions(subject: SubjectResults) -> Iterator[str]:
         if not predicted.any() and (own["p_fwer"] < subject.alpha).any():
             yield (
                 f"{name} passes the family-wise test, but no p is small enough for a q below "
-                f"{subject.alpha:g}. Raise `statistics.permutations`."
+                f"{subject.alpha:g}. Raise `statistics.max_permutations`."
             )
         yield from _piled_up(name, own, own["alpha"].values[predicted])
 

@@ -61,10 +61,12 @@ def _models(attrs: Mapping[Any, Any], subjects: Sequence[SubjectResults]) -> Ite
 
 def _tests(attrs: Mapping[Any, Any], subjects: Sequence[SubjectResults]) -> Iterator[str]:
     statistics = attrs["study"]["statistics"]
+    most = max(int(subject.node["permutations"].max()) for subject in subjects)
+    more = f" (up to {most:,} where p was small)" if most > statistics["permutations"] else ""
     yield (
         "Predictions of the test stories were scored by Pearson r and R². Their significance "
-        f"comes from {statistics['permutations']:,} phase surrogates of the prediction, without "
-        f"each story's first {SKIPPED_VOLUMES} volumes or, if that is more, its first "
+        f"comes from {statistics['permutations']:,} phase surrogates of the prediction{more}, "
+        f"without each story's first {SKIPPED_VOLUMES} volumes or, if that is more, its first "
         f"{SKIPPED_VOLUMES * USUAL_TR:g} s (up to half of it), and after removing a cubic "
         f"trend, at a false discovery rate of q < {statistics['alpha']:g} (Benjamini and "
         "Hochberg, 1995)."
