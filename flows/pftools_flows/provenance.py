@@ -1,7 +1,7 @@
 """What a run's results came from, as attributes of their root."""
 
 import platform
-from collections.abc import Iterator
+import re
 from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
@@ -11,12 +11,12 @@ from pftools.store.provenance import input_checksums
 from pftools_flows.run import Run
 
 _PACKAGES = ("numpy", "scipy", "torch", "transformers", "xarray", "zarr", "dask", "prefect")
-_MODEL_OPTIONS = ("base", "model", "embedder", "student", "teacher")
+_MODEL_OPTION = re.compile(r"[._](base|model|embedder|student|teacher)$")
 
 
 def provenance_of(run: Run) -> dict[str, Any]:
     """The seeds are among the study's settings, which the root holds too."""
-    named = dict.fromkeys(_model_names(run.study.model_dump(mode="json")))
+    named = dict.fromkeys(text for field, text in run.study.texts() if _MODEL_OPTION.search(field))
     at_hand = [name for name in named if model_config(name, download=False)]
     record = {
         "written": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
@@ -27,14 +27,3 @@ def provenance_of(run: Run) -> dict[str, Any]:
     }
     versions = {"Python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
     return {"versions": versions, "provenance": record}
-
-
-def _model_names(settings: Any, option: str = "") -> Iterator[str]:
-    if isinstance(settings, dict):
-        for name, value in settings.items():
-            yield from _model_names(value, name)
-    elif isinstance(settings, list):
-        for value in settings:
-            yield from _model_names(value, option)
-    elif isinstance(settings, str) and option.rpartition("_")[2] in _MODEL_OPTIONS:
-        yield settings

@@ -1,6 +1,7 @@
 """The output folder: replaced only where pftools wrote, and only once the new files are whole."""
 
 import contextlib
+import json
 import os
 import shutil
 from collections.abc import Callable, Collection, Iterator
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from pftools.errors import Damaged, InputError
 from pftools.inputs.copies import draft_folder
-from pftools.inputs.locations import is_file, is_folder, is_there, is_url
+from pftools.inputs.locations import is_file, is_folder, is_there, is_url, lies_within
 from pftools.store import objects
 from pftools.store.manifests import inventory, manifest_or_empty, store_tags, verify, write_manifest
 from pftools.store.turns import taking_turns
@@ -55,6 +56,20 @@ def check_output(output: Path) -> None:
             f"{output} already holds {', '.join(taken)}, which pftools did not write and"
             " could overwrite. Name another folder."
         )
+
+
+def is_replaced(path: Path, output: Path) -> bool:
+    """Whether it lies where a run publishes, and so may not outlast the run."""
+    return any(lies_within(path, output / name) for name in (*_PUBLISHED, UNFINISHED))
+
+
+def published_kind(output: Path) -> str | None:
+    """The kind of study whose results are there, if any can be read."""
+    with contextlib.suppress(FileNotFoundError, ValueError, KeyError):
+        return str(
+            json.loads(objects.read(output / RESULTS_NAME / "zarr.json"))["attributes"]["kind"]
+        )
+    return None
 
 
 def is_published(output: Path, key: str) -> bool:

@@ -1,6 +1,7 @@
 """The kinds of value that every kind of study file is made of."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -66,6 +67,10 @@ class Study(Options):
         """All that loading and planning this study have opened."""
         return self._files_read
 
+    def texts(self) -> Iterator[tuple[str, str]]:
+        """Every setting that is text, such as a path or a model, with its dotted name."""
+        return _texts(self.model_dump(mode="json"), "")
+
     @model_validator(mode="wrap")
     @classmethod
     def _derive_defaults(cls, value: Any, validate: Any, info: ValidationInfo) -> Any:
@@ -78,3 +83,14 @@ class Study(Options):
         study = validate({"name": name, "cache": cache} | value)
         study._source, study._files_read = source, (info.context or {}).get("read", set())
         return study
+
+
+def _texts(settings: Any, field: str) -> Iterator[tuple[str, str]]:
+    if isinstance(settings, dict):
+        for name, value in settings.items():
+            yield from _texts(value, f"{field}.{name}".lstrip("."))
+    elif isinstance(settings, list):
+        for value in settings:
+            yield from _texts(value, field)
+    elif isinstance(settings, str):
+        yield field, settings

@@ -7,11 +7,6 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from pftools.inputs.locations import (
-    as_path,
-    is_folder,
-    lies_within,
-)
 from pftools.inputs.participants import Participant, name_key
 from pftools.inputs.problems import Problems, listing, suggest
 from pftools.inputs.ratings import MIN_RATED_SEGMENTS
@@ -36,11 +31,6 @@ def check_settings(study: PerspectiveStudy, problems: Problems) -> None:
             "statistics.max_selection_permutations",
         )
     check_destinations(study, problems)
-    for model in [study.models.base, *study.models.ready_made.values()]:
-        if is_folder(as_path(model)) and lies_within(as_path(model), study.output / "models"):
-            problems.add(
-                f"{model} lies where this run writes its own. Copy it elsewhere.", "models"
-            )
 
 
 def _check_model_name(study: PerspectiveStudy, model: str, field: str, problems: Problems) -> None:
