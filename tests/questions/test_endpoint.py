@@ -65,7 +65,9 @@ def test_rate_limits_and_time_outs_are_retried(server):
     assert len(server.prompts) >= 3 * len(TEXTS) + 1
 
 
-def test_refusals_and_malformed_replies_are_missing_and_not_asked_again(server, tmp_path):
+def test_refusals_and_malformed_replies_are_missing_and_only_the_malformed_are_asked_again(
+    server, tmp_path
+):
     bad = [
         says("I can't help with that."),
         says(None),
@@ -82,7 +84,18 @@ def test_refusals_and_malformed_replies_are_missing_and_not_asked_again(server, 
         Ledger(tmp_path).complete(source(server).answerer, TEXTS, [CAT])
     expected = [np.nan] * len(bad) + IS_CAT[len(bad) :]
     np.testing.assert_array_equal(Ledger(tmp_path).values(TEXTS, [CAT])[:, 0], expected)
-    assert len(server.prompts) == len(TEXTS)
+    assert len(server.prompts) == len(TEXTS) + 4
+
+
+def test_a_gateway_that_fails_with_status_200_stops_the_run_and_costs_no_answer(server, tmp_path):
+    texts = [f"a cat number {n}" for n in range(200)]
+    server.respond = lambda p: by_last_word(p) if len(server.prompts) < 20 else (200, {"error": 1})
+    with pytest.raises(InputError, match="no chat completions"):
+        Ledger(tmp_path).complete(source(server).answerer, texts, [CAT])
+    assert len(server.prompts) < 100
+    server.respond = by_last_word
+    Ledger(tmp_path).complete(source(server).answerer, texts, [CAT])
+    assert (Ledger(tmp_path).values(texts, [CAT]) == 1).all()
 
 
 def test_concurrency_is_used_and_bounded(server):

@@ -17,7 +17,7 @@ from pftools.language.questions.settings import EndpointSettings
 
 KEY_VARIABLE = "PFTOOLS_ENDPOINT_KEY"
 _NO_KEY = "no-key"  # the client insists on one
-_PATIENCE = 50  # unreadable replies, before the first readable one
+_PATIENCE = 50  # replies in a row that are malformed, or at the start that say neither
 _THOUGHTS = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 # Yes or no must stand alone: "No one can say" and "yes/no" are no answers.
 _VERDICT = re.compile(
@@ -38,8 +38,8 @@ class Endpoint:
             timeout=settings.timeout,
         )
 
-    def reply(self, prompt: str, parameters: dict[str, Any]) -> tuple[str, Any]:
-        """The reply's text, which is empty if it was refused or malformed, and its `logprobs`."""
+    def reply(self, prompt: str, parameters: dict[str, Any]) -> tuple[str | None, Any]:
+        """The reply's text, empty if it was refused and None if malformed, and its `logprobs`."""
         try:
             response = self._client.chat.completions.with_raw_response.create(
                 model=self.model,
@@ -74,11 +74,12 @@ class EndpointAnswerer:
     def __init__(self, model: str, prompt: str, settings: EndpointSettings) -> None:
         self._endpoint, self._prompt, self._settings = Endpoint(model, settings), prompt, settings
         self._has_answered, self._unreadable, self._last_reply = False, 0, ""
+        self._malformed = 0
 
     def answer(self, asked: Asked) -> Iterator[list[Answer]]:
         """After a fault or Ctrl-C nothing more is sent, but what is under way is handed in."""
         pairs = ((text, question) for text, questions in asked.items() for question in questions)
-        running: set[Future[Answer]] = set()
+        running: set[Future[Answer | None]] = set()
         fault: BaseException | None = None
         with ThreadPoolExecutor(self._settings.concurrency) as pool:
             while True:
@@ -91,18 +92,33 @@ class EndpointAnswerer:
                 except KeyboardInterrupt as interrupt:
                     fault = interrupt
                     continue
-                if answers := [each.result() for each in done if not each.exception()]:
+                replies = [each.result() for each in done if not each.exception()]
+                if answers := [reply for reply in replies if reply]:
                     yield answers
-                faults = [*(each.exception() for each in done), self._never_readable(answers)]
+                faults = [each.exception() for each in done]
+                faults += [self._never_readable(answers), self._broken_down(replies)]
                 fault = fault or next(filter(None, faults), None)
         if fault:
             raise fault
 
-    def _ask(self, text: str, question: str) -> Answer:
+    def _ask(self, text: str, question: str) -> Answer | None:
+        """A malformed reply is the server's fault and not the model's answer, so it is not kept."""
         prompt = fill_prompt(self._prompt, text, question)
         reply, logprobs = self._endpoint.reply(prompt, self._settings.parameters)
+        if reply is None:
+            return None
         self._last_reply = reply
         return Answer(text, question, read_reply(reply, logprobs))
+
+    def _broken_down(self, replies: list[Answer | None]) -> InputError | None:
+        """A gateway may send its errors with the status of a success."""
+        self._malformed = 0 if any(replies) else self._malformed + len(replies)
+        if self._malformed < _PATIENCE:
+            return None
+        return InputError(
+            f"The last {self._malformed} replies of {self._settings.url} were no chat completions. "
+            "What it has answered is kept: check the address and the server, then run again."
+        )
 
     def _never_readable(self, answers: list[Answer]) -> InputError | None:
         """A wrong setting should not cost a whole run's prompts."""
@@ -134,12 +150,12 @@ def read_reply(reply: str, logprobs: Any = None) -> float | None:
     return float(word == "yes") if math.isnan(graded) else graded
 
 
-def _content(response: Any) -> tuple[str, Any]:
+def _content(response: Any) -> tuple[str | None, Any]:
     try:
         choice = response.json()["choices"][0]
         text, refusal = choice["message"]["content"], choice["message"].get("refusal")
     except (AttributeError, LookupError, TypeError, ValueError):
-        return "", None
+        return None, None
     return (text if isinstance(text, str) and not refusal else ""), choice.get("logprobs")
 
 

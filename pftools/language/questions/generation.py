@@ -98,7 +98,7 @@ def _writer(source: Source, device: str | None) -> Writer:
         from pftools.language.questions.endpoint import Endpoint
 
         endpoint = Endpoint(source.model, source.endpoint)
-        return lambda prompt, seed: endpoint.reply(prompt, {"seed": seed})[0]
+        return lambda prompt, seed: endpoint.reply(prompt, {"seed": seed})[0] or ""
     lm = Generative(source.model, device)
 
     def write(prompt: str, seed: int) -> str:
