@@ -9,10 +9,14 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.model_selection import check_cv
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from pftools.compute.arrays import on_device, to_numpy
+from pftools.compute.arrays import on_device
 from pftools.encoding.folds import folds_by_chunk, folds_by_group
 from pftools.encoding.kernels.forms import Dual, Fold, Primal, band_slices, dual_weights, form_for
-from pftools.encoding.kernels.ridge import DEFAULT_ALPHAS, RidgeSearch, band_candidates
+from pftools.encoding.kernels.ridge import (
+    DEFAULT_ALPHAS,
+    band_candidates,
+    fit_in_slabs,
+)
 from pftools.errors import InputError
 
 _FLOATS = [np.float64, np.float32]
@@ -76,10 +80,8 @@ class RidgeCV(MultiOutputMixin, RegressorMixin, BaseEstimator):
         y, self._y_mean = self._finite_and_centred(y.reshape(len(y), -1), x.dtype)
 
         form = self._form(x.shape[1], folds)(x, self._widths, folds, self.fit_intercept)
-        search = RidgeSearch(form, on_device(y, self.device), alphas, gammas)
-        choice = search.choose()
+        choice, self._solution = fit_in_slabs(form, on_device(y, self.device), alphas, gammas)
         missing = np.isnan(self._y_mean)
-        self._solution = to_numpy(search.refit(choice))
         self._solution[:, missing] = np.nan
         self._gammas = gammas[choice.candidate].T
         # A wide design's weights can cost more than the whole fit, so they wait until asked for.

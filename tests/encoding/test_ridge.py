@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.base import clone
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit, TimeSeriesSplit
 from sklearn.utils.estimator_checks import check_estimator
@@ -209,3 +210,13 @@ def test_scikit_learns_conventions(estimator):
 def test_bad_settings_are_named(estimator, message):
     with pytest.raises(InputError, match=message):
         estimator.fit(*problem(20, 3))
+
+
+@pytest.mark.parametrize("model", [RidgeCV(ALPHAS), BandedRidgeCV(ALPHAS, bands=[2, 2])])
+def test_voxels_that_take_turns_get_the_same_fit(model, monkeypatch):
+    x, y = problem(60, 4, voxels=200)
+    at_once = clone(model).fit(x, y)
+    monkeypatch.setattr("pftools.encoding.kernels.ridge._SLAB_VALUES", 24 * 30)
+    in_turns = clone(model).fit(x, y)
+    for name in ("coef_", "best_alphas_", "cv_scores_"):
+        np.testing.assert_allclose(getattr(in_turns, name), getattr(at_once, name), atol=1e-10)

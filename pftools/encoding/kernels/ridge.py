@@ -1,17 +1,20 @@
 """Choose each voxel's penalty on held-out rows, then refit on all of them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from functools import cache
 
 import numpy as np
+import scipy
 
 from pftools.compute.arrays import Array, beside, namespace, sum_squares, to_numpy
-from pftools.encoding.kernels.forms import Form, rows_of
+from pftools.encoding.kernels.forms import Form, Primal, rows_of
 from pftools.encoding.kernels.spectrum import HeldOutGain, Spectrum
 
 # Three to a decade. A penalty costs next to nothing, so the grid is too wide to need extending.
 DEFAULT_ALPHAS = np.logspace(0, 10, 31)
 _VOXELS_AT_ONCE = 2048
+_SLAB_VALUES = 2**27
 _DECADES = 4  # between the heaviest and the lightest band of a candidate
 
 # The spectrum of a candidate, by its number, for a fold or for all rows.
@@ -94,6 +97,31 @@ class RidgeSearch:
         return power
 
 
+def fit_in_slabs(
+    form: Form, y: Array, alphas: np.ndarray, gammas: np.ndarray
+) -> tuple[Choice, np.ndarray]:
+    """A search and its refit, for any number of voxels.
+
+    A search keeps each fold's products with all its voxels. Where those would outweigh the
+    spectra, the spectra are kept instead, and the voxels take turns.
+    """
+    columns, voxels = form.x.shape[1], y.shape[1]
+    width = max(_SLAB_VALUES // (columns * (len(form.folds) + 1)), 2 * columns * len(gammas))
+    if not isinstance(form, Primal) or voxels <= 2 * width:
+        return _fit(RidgeSearch(form, y, alphas, gammas))
+    spectra = cache(lambda at, fold: form.decompose(gammas[at], fold, alphas.min()))
+    choices, weights = [], np.empty((columns, voxels), form.x.dtype)
+    for slab in (slice(start, start + width) for start in range(0, voxels, width)):
+        choice, weights[:, slab] = _fit(RidgeSearch(form, y[:, slab], alphas, gammas, spectra))
+        choices.append(astuple(choice))
+    return Choice(*map(np.concatenate, zip(*choices, strict=True))), weights
+
+
+def _fit(search: RidgeSearch) -> tuple[Choice, np.ndarray]:
+    choice = search.choose()
+    return choice, to_numpy(search.refit(choice))
+
+
 def band_candidates(bands: int, count: int | None = None) -> np.ndarray:
     """(candidate, band) weights that sum to 1: equal ones, then an even spread of their ratios."""
     if bands == 1:
@@ -103,8 +131,6 @@ def band_candidates(bands: int, count: int | None = None) -> np.ndarray:
         ratios = np.linspace(-_DECADES, _DECADES, count + 2)[1:-1]
         exponents = np.column_stack([ratios[np.argsort(np.abs(ratios))], np.zeros(count)])
     else:
-        from scipy.stats import qmc
-
-        exponents = _DECADES * qmc.Halton(bands, seed=0).random(count)
+        exponents = _DECADES * scipy.stats.qmc.Halton(bands, seed=0).random(count)
     exponents[0] = 0
     return 10**exponents / np.sum(10**exponents, axis=1, keepdims=True)
