@@ -14,7 +14,7 @@ from pftools.errors import DamagedStage
 from pftools.progress import Progress, silent
 from pftools.store.objects import patiently
 from pftools.store.reasons import explain
-from pftools.store.stages import Jobs, Stage, Stored, ensure_all
+from pftools.store.stages import Job, Jobs, Stage, Stored, ensure_all
 from pftools.store.tallies import TallyShelf
 from pftools.store.usage import using_cache
 from pftools_flows import artifacts, display
@@ -87,6 +87,9 @@ class Run(ExitStack):
                 return ensure_all(watched, silent, **placement)
 
         return self._complete(title, jobs, build)
+
+    def on_device(self, title: str, job: Job) -> Stored:
+        return self.on_devices(title, {"": job})[""]
 
     def fanned_out(self, progress: Progress) -> Execution:
         """For a builder that maps blocks over the cluster."""

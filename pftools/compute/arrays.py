@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-import scipy.fft
+import scipy
 from array_api_compat import array_namespace, is_numpy_array
 
 Array = Any  # a NumPy array or a torch tensor

@@ -35,7 +35,6 @@ def convert(decoder: Decoder, reference: Listening, person: Listening, count: in
     variance = sum(np.square(story @ shrunk.T).sum(axis=0) for story in sources)
     spread = np.sqrt(variance / sum(map(len, sources)))
     scaled = shrunk / np.where(spread > 0, spread, np.inf)[:, None]
-    own = person.familiarity(voxels)
     return replace(
         decoder,
         subject=person.subject.name,
@@ -49,9 +48,5 @@ def convert(decoder: Decoder, reference: Listening, person: Listening, count: in
             region: RateModel(voxels, rate.weights @ to(rate.voxels), rate.mean)
             for region, rate in decoder.rates.items()
         },
-        familiarity=replace(
-            own,
-            stories=[*own.stories, *decoder.familiarity.stories],
-            texts=[*own.texts, *decoder.familiarity.texts],
-        ),
+        familiarity=person.familiarity(voxels, decoder.familiarity.phrases),
     )

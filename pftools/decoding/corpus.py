@@ -8,9 +8,9 @@ from pftools.inputs.corpora import document_files
 from pftools.inputs.files import plain_text, read_text
 from pftools.inputs.locations import is_folder
 from pftools.inputs.tables import read_table
+from pftools.inputs.tables.cells import TABLE_SUFFIXES, UNREAD_FORMATS
 from pftools.inputs.words.overlap import plain_words
 
-_TABLES = (".csv", ".tsv", ".xlsx")
 _FEWEST_WORDS = 200
 
 
@@ -18,7 +18,7 @@ def read_corpus(path: Path) -> list[str]:
     """The documents in a text file, a folder of them, or the `text` column of a table."""
     if is_folder(path):
         texts = [read_text(file) for file in document_files(path)]
-    elif path.suffix.lower() in _TABLES:
+    elif path.name.lower().endswith((*TABLE_SUFFIXES, *UNREAD_FORMATS)):
         table = read_table(path)
         texts = table.text(table.require("text"), gaps=True)
     else:

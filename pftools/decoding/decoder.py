@@ -12,7 +12,7 @@ from pftools.decoding.familiarity import Familiarity
 from pftools.decoding.settings import RATE_REGIONS, SearchOptions
 from pftools.decoding.vocabulary import Vocabulary
 from pftools.decoding.word_rate import RateModel, spread_words
-from pftools.encoding.datasets.base import MIN_VOLUMES
+from pftools.encoding.datasets.checks import MIN_VOLUMES
 from pftools.encoding.design import Scaling
 from pftools.encoding.features.language import Language
 from pftools.encoding.kernels.scores import MIN_COVERAGE, has_data, z_scored

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
-from scipy import linalg
+import scipy
 
 _SHRINKAGE = 2 / 3  # towards the identity
 
@@ -30,7 +30,7 @@ def noise_covariance(residuals: Iterable[np.ndarray], voxels: int) -> np.ndarray
     for story in residuals:
         centred = story - story.mean(axis=0)
         scale = voxels / np.square(centred).sum(dtype=np.float64)
-        total = linalg.blas.ssyrk(scale, centred.T, beta=1, c=total, overwrite_c=True)
+        total = scipy.linalg.blas.ssyrk(scale, centred.T, beta=1, c=total, overwrite_c=True)
         stories += 1
     total *= (1 - _SHRINKAGE) / stories
     total[np.diag_indices(voxels)] += _SHRINKAGE
@@ -39,6 +39,6 @@ def noise_covariance(residuals: Iterable[np.ndarray], voxels: int) -> np.ndarray
 
 def whiten(weights: np.ndarray, covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """PWᵀ and WPWᵀ, from (voxel, column) weights. The covariance is overwritten."""
-    factor = linalg.cholesky(covariance, overwrite_a=True, check_finite=False)
-    half = linalg.solve_triangular(factor, weights, trans="T", check_finite=False)
-    return linalg.solve_triangular(factor, half, check_finite=False), half.T @ half
+    factor = scipy.linalg.cholesky(covariance, overwrite_a=True, check_finite=False)
+    half = scipy.linalg.solve_triangular(factor, weights, trans="T", check_finite=False)
+    return scipy.linalg.solve_triangular(factor, half, check_finite=False), half.T @ half

@@ -50,6 +50,7 @@ def save_decoder(folder: Path, decoder: Decoder, key: str) -> None:
             "voxel_read": ("selected", known.voxels),
             "trace": (("selected", "volume"), known.traces),
             "story_of": ("volume", known.story_of),
+            "phrase_digest": ("phrase", known.phrases),
         },
     }
     if scaling.projection is not None:
@@ -73,7 +74,7 @@ def save_decoder(folder: Path, decoder: Decoder, key: str) -> None:
         "identity": meaning.identity,
         "delays": meaning.delays,
         "stories": known.stories,
-        "texts": known.texts,
+        "axes_reversed": decoder.intake.axes_reversed,
     }
     datasets = {name: xr.Dataset(node) for name, node in nodes.items()}
     if volume := decoder.intake.volume:
@@ -105,7 +106,7 @@ def load_decoder(folder: str | Path, model: str | Path | None = None) -> Decoder
         region: RateModel(node["voxel_read"].values, node["weights"].values, node["mean"].item())
         for region, node in tree["word_rate"].children.items()
     }
-    traces = arrays("familiarity", "voxel_read", "trace", "story_of")
+    known = arrays("familiarity", "phrase_digest", "voxel_read", "trace", "story_of")
     return Decoder(
         **{name: attrs[name] for name in _FACTS},
         voxels=voxels,
@@ -121,10 +122,11 @@ def load_decoder(folder: str | Path, model: str | Path | None = None) -> Decoder
             curvature,
             attrs["is_tuned"],
         ),
-        familiarity=Familiarity(attrs["stories"], attrs["texts"], *traces),
+        familiarity=Familiarity(attrs["stories"], *known),
         intake=Intake(
             TypeAdapter(Preparation).validate_python(attrs["preparation"]),
             VolumeSpace.from_dataset(tree["space"].to_dataset()) if "space" in tree else None,
+            attrs["axes_reversed"],
         ),
     )
 

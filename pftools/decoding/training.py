@@ -10,7 +10,7 @@ from pftools.decoding.familiarity import Familiarity
 from pftools.decoding.layouts import layout_of
 from pftools.decoding.noise import left_out_residuals, noise_covariance, whiten
 from pftools.decoding.regression import leading, relatedness
-from pftools.decoding.settings import TrainingOptions
+from pftools.decoding.settings import RATE_REGIONS, TrainingOptions
 from pftools.decoding.vocabulary import Vocabulary, feature_changes
 from pftools.decoding.word_rate import RateModel, word_rate
 from pftools.encoding.design import delayed
@@ -21,6 +21,7 @@ from pftools.encoding.fit_stages import Fit
 from pftools.encoding.kernels.forms import band_slices
 from pftools.encoding.kernels.spectrum import Spectrum
 from pftools.encoding.stories import Story, Subject
+from pftools.inputs.words.overlap import phrases_of
 from pftools.inputs.words.segmenting import join_clitics
 from pftools.store.series import StoredSeries
 from pftools.store.stages import Stored
@@ -42,9 +43,13 @@ class Listening:
         told = (each.story for each in self.subject.train)
         return {story.name: words_of(story) for story in told if story.name in self.responses}
 
-    def familiarity(self, voxels: np.ndarray) -> Familiarity:
-        texts, witnesses = self.texts, Familiarity.witnesses(voxels)
-        return Familiarity.of(texts, witnesses, [self.read(story, witnesses) for story in texts])
+    def familiarity(self, voxels: np.ndarray, other_phrases: np.ndarray) -> Familiarity:
+        witnesses = Familiarity.witnesses(voxels)
+        traces = {story: self.read(story, witnesses) for story in self.texts}
+        heard = phrases_of(
+            each.story.text for each in self.subject.train if each.story.name in traces
+        )
+        return Familiarity.of(traces, witnesses, np.union1d(heard, other_phrases))
 
 
 def words_of(story: Story) -> list[str]:
@@ -59,7 +64,7 @@ def train_decoder(
     fit: Fit,
     spectrum: Spectrum,
     options: TrainingOptions,
-    is_tuned: bool = False,
+    tuning_texts: Sequence[str] = (),
 ) -> Decoder:
     """`spectrum` is that of all rows of the fit's design."""
     subject, delays, texts = person.subject, fit.design.info["delays"], person.texts
@@ -94,11 +99,17 @@ def train_decoder(
             vocabulary,
             delays,
             curvature,
-            is_tuned,
+            bool(tuning_texts),
         ),
-        familiarity=person.familiarity(voxels),
+        familiarity=person.familiarity(voxels, phrases_of(tuning_texts)),
         intake=subject.intake,
     )
+
+
+def rate_regions(subject: Subject) -> dict[str, np.ndarray]:
+    """Those of a person's regions that tell when words come, in whatever letter case."""
+    named = {name.casefold(): flags for name, flags in subject.regions.items()}
+    return {name: named[name] for name in sorted(named.keys() & RATE_REGIONS.values())}
 
 
 def _rows(fit: Fit, name: str, voxels: np.ndarray) -> np.ndarray:
@@ -132,7 +143,7 @@ def _rate_models(
     person: Listening, delays: Sequence[int], is_usable: np.ndarray, count: int
 ) -> dict[str, RateModel]:
     """Each from its region, or else from anywhere; but nothing is heard in silence."""
-    stories, regions = person.subject.train, person.subject.regions
+    stories, regions = person.subject.train, rate_regions(person.subject)
     rates = {each.story.name: word_rate(each.story.word_times, each.grid) for each in stories}
     related = relatedness(
         (person.read(story), delayed(rate[:, None] - rate.mean(), delays))

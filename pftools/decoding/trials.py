@@ -5,15 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+import numpy as np
 import pandas as pd
 from pydantic import Field
 
 from pftools.decoding.settings import Task
-from pftools.encoding.datasets.base import MIN_VOLUMES, Dataset
+from pftools.encoding.datasets.base import Dataset
+from pftools.encoding.datasets.checks import MIN_VOLUMES
 from pftools.encoding.datasets.lebel import FIRST_VOLUME, TR, Lebel, read_transcript
-from pftools.encoding.datasets.regions import in_atlas, own_file
+from pftools.encoding.datasets.regions import in_atlas, own_file, with_axes_reversed
 from pftools.encoding.datasets.runs import naming_dataset_options, recording_of
-from pftools.encoding.stories import Grid, Intake, Recording, Story, Subject, without_capitals
+from pftools.encoding.stories import Grid, Intake, Recording, Story, Subject
 from pftools.errors import InputError
 from pftools.inputs.fields import UserPath
 from pftools.inputs.locations import is_folder, is_there, matching
@@ -23,10 +25,11 @@ from pftools.inputs.scans.cohort import Cohort
 from pftools.inputs.scans.formats import format_of
 from pftools.inputs.scans.options import Atlas, RepetitionTime
 from pftools.inputs.scans.preparation import prepare_cohort
+from pftools.inputs.scans.repetition_time import sidecar_tr
 from pftools.inputs.scans.scan import Scan
 from pftools.inputs.scans.survey import SpaceOptions
-from pftools.inputs.words import read_words
-from pftools.spaces import Space
+from pftools.inputs.words import read_words, without_capitals
+from pftools.spaces import Space, VolumeSpace
 
 # Each experiment's task, and the centre of its first volume in seconds.
 EXPERIMENTS: dict[str, tuple[Task, float]] = {
@@ -35,6 +38,7 @@ EXPERIMENTS: dict[str, tuple[Task, float]] = {
     "perceived_movie": ("film", FIRST_VOLUME),
     "perceived_multispeaker": ("attended", FIRST_VOLUME),
 }
+_SLOWEST_SPEECH = 0.1  # words per second
 _NO_WORDS = pd.DataFrame({"word": [], "onset": [], "offset": []})
 
 
@@ -105,20 +109,14 @@ class RunFile(Options):
         mask, mesh = own_file(self.mask, self.subject), own_file(self.mesh, self.subject)
         options = SpaceOptions(mask, mesh=mesh, grey_matter=self.grey_matter, earlier=intake.volume)
         survey = format_of(path).survey([path], options)
-        stated, volumes = self.tr or survey.header_trs[0] or tr, survey.volumes[0]
-        check_tr(str(path), stated, tr)
-        if volumes < MIN_VOLUMES:
+        check_tr(str(path), self.tr or sidecar_tr(path) or survey.header_trs[0] or tr, tr)
+        if (volumes := survey.volumes[0]) < MIN_VOLUMES:
             raise InputError(f"{path} has {volumes} volumes, and {MIN_VOLUMES} are needed.")
         grid = Grid(tr / 2 if self.start is None else self.start, tr, volumes)
         if words is None:
             words = without_capitals(read_words(self.words, self.tier)) if self.words else _NO_WORDS
         story = Story(self.name or path.name.partition(".")[0], words, self.words)
-        times = story.word_times
-        if len(times) and not ((times >= grid.first - tr / 2) & (times < grid.end)).any():
-            raise InputError(
-                f"no word of {self.words} falls within the volumes of {path}, from "
-                f"{grid.first:g} to {grid.times[-1]:g} s. Check `start`, and the file."
-            )
+        _check_reference(story, grid, path)
         if preparation.confounds and not self.confounds:
             raise InputError(
                 f"the decoder's training runs were cleaned of {listing(preparation.confounds)}, "
@@ -129,6 +127,8 @@ class RunFile(Options):
             scans = prepare_cohort(Cohort(survey.space, [scan], []), preparation).scans
         recording = recording_of(story, grid, scans, survey.space)
         person = Subject(self.subject, survey.space, [], [recording])
+        if intake.axes_reversed and isinstance(person.space, VolumeSpace):
+            person = with_axes_reversed(person)
         person = in_atlas(person, self.atlas, []) if self.atlas else person
         return Trial(self.subject, self.task, person.test[0], person.space)
 
@@ -181,6 +181,18 @@ def open_matrix(subject: str, name: str, path: Path, transcripts: Path, tr: floa
         subject=subject, responses=path, name=label, task=task, words=known, start=start, tr=TR
     )
     return run.open(tr, Intake(), read_transcript(known) if known else None)
+
+
+def _check_reference(story: Story, grid: Grid, run: Path) -> None:
+    """A run may cover a part of its story, but not a stray word, as it does of times in ms."""
+    times, start = story.word_times, grid.first - grid.tr / 2
+    within = np.sum((times >= start) & (times < grid.end))
+    if within < min(len(times) / 2, (grid.end - start) * _SLOWEST_SPEECH):
+        raise InputError(
+            f"only {within} of the {len(times):,} words of {story.transcript} fall within the "
+            f"volumes of {run}, from {grid.first:g} to {grid.times[-1]:g} s. Check `start`, and "
+            "that the file's times are in seconds."
+        )
 
 
 def check_tr(name: str, tr: float, trained: float) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy import linalg, sparse
+import scipy
 
 from pftools.encoding.design import Scaling
 from pftools.errors import InputError
@@ -36,10 +36,10 @@ class Vocabulary:
         place = {word: at for at, word in enumerate(counted)}
         counts = np.array(list(counted.values()))
 
-        def membership(words: Sequence[str]) -> sparse.csr_array:
+        def membership(words: Sequence[str]) -> "scipy.sparse.csr_array":
             rows = [row for row, word in enumerate(words) if word in place]
             cells = np.ones(len(rows), np.float32), (rows, [place[words[row]] for row in rows])
-            return sparse.csr_array(cells, shape=(len(words), len(place)))
+            return scipy.sparse.csr_array(cells, shape=(len(words), len(place)))
 
         sums = sum(membership(words).T @ values for words, values in features())
         typical = (sums / counts[:, None]).astype(np.float32)
@@ -48,7 +48,7 @@ class Vocabulary:
             gram += values[:-1].T @ values[:-1]
             cross += values[:-1].T @ (values - membership(words) @ typical)[1:]
         penalty = _PRIOR_WORDS_PER_UNIT * np.trace(gram) / sum(map(len, texts))
-        carry = linalg.solve(gram + penalty * np.eye(len(gram)), cross, assume_a="pos")
+        carry = scipy.linalg.solve(gram + penalty * np.eye(len(gram)), cross, assume_a="pos")
         listed = np.array(list(counted), dtype=object)
         return cls(listed, counts, _stems(list(counted)), typical, carry.astype(np.float32))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy import linalg, sparse
+import scipy
 
 from pftools.encoding.features.base import Events
 from pftools.encoding.stories import Grid
@@ -13,7 +13,7 @@ from pftools.encoding.stories import Grid
 _LOBES = 3
 
 
-def lanczos_weights(times: np.ndarray, grid: Grid) -> sparse.csr_array:
+def lanczos_weights(times: np.ndarray, grid: Grid) -> "scipy.sparse.csr_array":
     """(volume, event). Rows are not normalised, so a busy volume gets larger features."""
     position = (np.asarray(times, dtype=float) - grid.first) / grid.tr
     volume = np.floor(position).astype(int) + np.arange(1 - _LOBES, _LOBES + 1)[:, None]
@@ -21,7 +21,7 @@ def lanczos_weights(times: np.ndarray, grid: Grid) -> sparse.csr_array:
     weight = np.sinc(volume - position) * np.sinc((volume - position) / _LOBES)
     inside = (volume >= 0) & (volume < grid.volumes)
     cells = weight[inside].astype(np.float32), (volume[inside], event[inside])
-    return sparse.csr_array(cells, shape=(grid.volumes, len(position)))
+    return scipy.sparse.csr_array(cells, shape=(grid.volumes, len(position)))
 
 
 def resample(layers: Sequence[Events], grid: Grid) -> np.ndarray:
@@ -55,7 +55,7 @@ class Scaling:
             return plain
         scores = np.vstack([plain.apply(rows) for rows in stories])
         leading = [len(mean) - components, len(mean) - 1]
-        vectors = linalg.eigh(scores.T @ scores, subset_by_index=leading)[1][:, ::-1]
+        vectors = scipy.linalg.eigh(scores.T @ scores, subset_by_index=leading)[1][:, ::-1]
         return cls(plain.mean, plain.scale, np.ascontiguousarray(vectors))
 
     def apply(self, rows: np.ndarray, *, own_mean: bool = True) -> np.ndarray:

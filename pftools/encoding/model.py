@@ -18,10 +18,10 @@ from pftools.encoding.features import AnyFeatureSpace
 from pftools.encoding.features.base import Events, FeatureSpace
 from pftools.encoding.features.questions import Questions
 from pftools.encoding.fit_stages import Fit
-from pftools.encoding.stories import Grid, Story, without_capitals
+from pftools.encoding.stories import Grid, Story
 from pftools.errors import InputError
 from pftools.inputs.locations import absolute, as_path, is_url
-from pftools.inputs.words import read_words
+from pftools.inputs.words import SUFFIXES, read_words, without_capitals
 from pftools.store.results import open_results, write_results
 
 SECONDS_PER_WORD = 0.36  # the pace of the storytellers of ds003020
@@ -166,7 +166,7 @@ def _as_story(words: str | Path | pd.DataFrame, audio: str | Path | None) -> Sto
         transcript = as_path(words)
         words = read_words(transcript)
     elif isinstance(words, str):
-        if words.lower().endswith((".textgrid", ".json", ".csv", ".tsv")):
+        if words.lower().endswith(SUFFIXES):
             raise InputError(f"A string is read as the text itself. Give Path({words!r}).")
         onset = SECONDS_PER_WORD * np.arange(len(words.split()))
         words = pd.DataFrame({"word": words.split(), "onset": onset})

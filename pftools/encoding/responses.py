@@ -19,7 +19,7 @@ _NAMES = ("the file", "the timing", "the mask")
 
 def response_jobs(cache: Cache, subject: Subject) -> Jobs:
     """By story, so that adding a story reads no old one again."""
-    space = digest(subject.space.to_dataset().to_dict())
+    space = digest(subject.space.layout())
     return {
         recording.story.name: (
             cache.stage("responses", 1, _inputs(cache, recording, space), bulk=True, names=_NAMES),
@@ -34,7 +34,7 @@ def repeat_jobs(cache: Cache, subject: Subject) -> Jobs:
     readers = [recording.read_repeats for recording in subject.test if recording.read_repeats]
     if len(readers) < len(subject.test):
         return {}
-    space = digest(subject.space.to_dataset().to_dict())
+    space = digest(subject.space.layout())
     return {
         recording.story.name: (
             cache.stage("repeats", 1, _inputs(cache, recording, space), names=_NAMES),
@@ -65,7 +65,7 @@ class JoinedSeries:
     def shape(self) -> tuple[int, int]:
         return self.stories[0].shape[0], sum(story.shape[1] for story in self.stories)
 
-    def __getitem__(self, voxels: slice) -> Self:
+    def __getitem__(self, voxels: slice | np.ndarray) -> Self:
         return type(self)([story[voxels] for story in self.stories])
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:

@@ -20,15 +20,12 @@ class Story:
     audio: Path | None = None
 
     @property
+    def text(self) -> str:
+        return " ".join(self.words["word"])
+
+    @property
     def word_times(self) -> np.ndarray:
         return ((self.words["onset"] + self.words["offset"]) / 2).to_numpy(dtype=float)
-
-
-def without_capitals(words: pd.DataFrame) -> pd.DataFrame:
-    """Aligners often write every word in capitals, which a language model has seldom seen."""
-    return (
-        words.assign(word=words["word"].str.lower()) if " ".join(words["word"]).isupper() else words
-    )
 
 
 @dataclass(frozen=True)
@@ -68,6 +65,7 @@ class Intake:
 
     preparation: Preparation = field(default_factory=Preparation)
     volume: VolumeSpace | None = None  # the voxels that were read, before any atlas
+    axes_reversed: bool = False  # whether they were then put in pycortex's order
 
 
 @dataclass(frozen=True, eq=False)

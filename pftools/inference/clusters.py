@@ -6,9 +6,8 @@ from functools import singledispatch
 from typing import Any
 
 import numpy as np
+import scipy
 import xarray as xr
-from scipy import ndimage
-from scipy.sparse.csgraph import connected_components
 
 from pftools.spaces import GrayordinateSpace, ParcelSpace, Space, SurfaceSpace, VolumeSpace
 from pftools_schema.perspective import CORRECTED_MAPS
@@ -40,7 +39,7 @@ def _volume_geometry(space: VolumeSpace) -> Geometry:
     def face_neighbours(flags: np.ndarray) -> np.ndarray:
         grid = np.zeros(space.mask.shape, dtype=bool)
         grid[space.mask] = flags
-        return ndimage.label(grid)[0][space.mask]
+        return scipy.ndimage.label(grid)[0][space.mask]
 
     volume = abs(np.linalg.det(space.affine[:3, :3]))
     coordinates = space.coordinates
@@ -62,7 +61,10 @@ def _surface_geometry(space: SurfaceSpace) -> Geometry:
 
     def edge_neighbours(flags: np.ndarray) -> np.ndarray:
         numbers, chosen = np.zeros(space.size, dtype=int), vertices[flags]
-        numbers[flags] = connected_components(mesh.neighbours[chosen][:, chosen], False)[1] + 1
+        numbers[flags] = (
+            scipy.sparse.csgraph.connected_components(mesh.neighbours[chosen][:, chosen], False)[1]
+            + 1
+        )
         return numbers
 
     return Geometry(
@@ -147,7 +149,7 @@ def _clusters(
     values: np.ndarray, p: np.ndarray, geometry: Geometry, alpha: float
 ) -> Iterator[dict[str, Any]]:
     numbers = geometry.components(p < alpha)
-    for (members,) in ndimage.value_indices(numbers, ignore_value=0).values():
+    for (members,) in scipy.ndimage.value_indices(numbers, ignore_value=0).values():
         places = geometry.coordinates[members]
         peak = members[_central_peak(values[members], places)]
         yield {

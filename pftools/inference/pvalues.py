@@ -1,6 +1,7 @@
 """One-sided permutation p-values. NaN stays NaN, and never moves another value."""
 
 import numpy as np
+import scipy
 
 _TIE_TOLERANCE = 4e-6  # some thirty float32 roundings
 
@@ -27,9 +28,7 @@ def familywise_p(observed: np.ndarray, null_max: np.ndarray) -> np.ndarray:
 
 
 def benjamini_hochberg(p: np.ndarray) -> np.ndarray:
-    from scipy.stats import false_discovery_control  # slow to import, and workers never need it
-
     q = np.full(p.shape, np.nan)
     tested = ~np.isnan(p)
-    q[tested] = false_discovery_control(p[tested])
+    q[tested] = scipy.stats.false_discovery_control(p[tested])
     return q

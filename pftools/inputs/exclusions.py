@@ -11,10 +11,10 @@ from pftools.inputs.bids.names import entities_of, has_entities
 from pftools.inputs.files import read_text, reading
 from pftools.inputs.participants import ID_COLUMNS
 from pftools.inputs.problems import listing
-from pftools.inputs.tables import column_key
+from pftools.inputs.tables import TABLE_SUFFIXES, column_key
 from pftools.inputs.tables.cells import read_rows
 
-SUFFIXES = (".json", ".txt", ".tsv", ".csv", ".xlsx")
+SUFFIXES = (".json", ".txt", *TABLE_SUFFIXES)
 
 
 @dataclass(frozen=True)

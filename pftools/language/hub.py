@@ -157,5 +157,13 @@ def model_depth(config: dict[str, Any]) -> int | None:
 
 def is_encoder(config: dict[str, Any]) -> bool:
     """Whether it states that it reads later words, and so cannot write text."""
-    families = config.get("architectures") or ()
-    return any(str(family).endswith(("ForMaskedLM", "BertModel")) for family in families)
+    return _is_of(config, "ForMaskedLM", "BertModel")
+
+
+def is_causal(config: dict[str, Any]) -> bool:
+    """Whether it states that it writes text. Many models state neither."""
+    return _is_of(config, "CausalLM", "LMHeadModel")
+
+
+def _is_of(config: dict[str, Any], *endings: str) -> bool:
+    return any(str(family).endswith(endings) for family in config.get("architectures") or ())

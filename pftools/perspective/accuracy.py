@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+import scipy
 import xarray as xr
-from scipy.special import bdtrc
 
 from pftools.language.settings import variant_of
 
@@ -40,7 +40,7 @@ def finetuning_node(
     )
     own = node.sel(task=xr.DataArray(own_tasks, dims="model"))
     correct = (own["accuracy"] * own["test_documents"]).values.round().astype(int)
-    by_chance = bdtrc(correct - 1, own["test_documents"].values, own["chance"].values)
+    by_chance = scipy.special.bdtrc(correct - 1, own["test_documents"].values, own["chance"].values)
     return node.assign(learned=("model", by_chance < 0.05))
 
 

@@ -54,7 +54,9 @@ def reduce_embeddings(
         name: xr.DataArray(
             pca.transform(matrix),
             dims=("segment", "component"),
-            coords={"segment": embeddings[name]["segment"].values},
+            coords={"segment": labels}
+            if (labels := embeddings[name].indexes.get("segment")) is not None
+            else {},
             attrs={"variance_kept": float(pca.explained_variance_ratio_.sum())},
         )
         for name, matrix in matrices.items()

@@ -13,7 +13,7 @@ from pftools.inputs.scans import Scan
 from pftools.inputs.scans.scan import read_slabs
 from pftools.inputs.scans.slabs import SLAB_VOXELS
 from pftools.perspective.kernels.series import usable_voxels
-from pftools.spaces import ParcelSpace, Space
+from pftools.spaces import Space
 from pftools.store.series import StoredSeries, write_slabs
 from pftools.store.stages import Cache, Jobs, Stored, digest
 
@@ -21,10 +21,8 @@ from pftools.store.stages import Cache, Jobs, Stored, digest
 def ingestion_jobs(cache: Cache, scans: Sequence[Scan], space: Space, time: np.ndarray) -> Jobs:
     """A stage per subject, so that adding or regrouping subjects reads no old scan again."""
     parcellation = scans[0].parcellation
-    stored = (parcellation.source if parcellation else space).to_dataset()
-    if not parcellation and not isinstance(space, ParcelSpace):  # mere names change no value
-        stored = stored.drop_vars("region", errors="ignore")
-    grid = digest([stored.to_dict(), space.kind, time])
+    read = parcellation.source.to_dataset().to_dict() if parcellation else space.layout()
+    grid = digest([read, space.kind, time])
     files = sorted({file for scan in scans for file in scan.files})
     with ThreadPoolExecutor(local_cores()) as pool:
         digests = dict(zip(files, pool.map(cache.file_digest, files), strict=True))

@@ -38,7 +38,6 @@ class StudyTests:
     components: int = 32
     permutations: int = 1000
     seed: int = 0
-    hold: float = 40.0  # seconds of the opening that group encoding's surrogates keep
 
     @cached_property
     def whole(self) -> list[Comparison]:
@@ -60,7 +59,6 @@ class StudyTests:
                 components,
                 permutations=self.permutations,
                 seed=self.seed,
-                hold=self.hold,
                 execution=execution.share(at, len(own.groups)),
             ).assign(group_model=self.groups[group], **components.attrs)
             for at, (group, components) in enumerate(zip(own.groups, own.components, strict=True))

@@ -17,8 +17,10 @@ def percent(share: float) -> str:
 
 def p_value(p: float) -> str:
     """Three digits, and more where those would round it onto a usual level."""
-    text = MISSING if math.isnan(p) else f"{p:.3g}"
-    return f"{p:.6g}" if text in ("0.05", "0.01") else text
+    if math.isnan(p):
+        return MISSING
+    text = f"{p:.3g}"
+    return f"{p:.6g}" if text in (f"{p:.1g}", "0.025") else text
 
 
 def position(x: float, y: float, z: float) -> str:

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -17,10 +17,12 @@ class Mesh:
     faces: np.ndarray  # (face, 3) vertex numbers
 
     @cached_property
-    def neighbours(self) -> sparse.csr_array:
+    def neighbours(self) -> "scipy.sparse.csr_array":
         """(vertex, vertex), 1 where an edge joins the two."""
         ends = self.faces.ravel(), np.roll(self.faces, 1, axis=1).ravel()
-        edges = sparse.csr_array((np.ones(self.faces.size), ends), (len(self.coordinates),) * 2)
+        edges = scipy.sparse.csr_array(
+            (np.ones(self.faces.size), ends), (len(self.coordinates),) * 2
+        )
         return (edges + edges.T).sign()
 
     @cached_property

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from nibabel import cifti2
@@ -50,6 +50,10 @@ class ParcelSpace(Space):
         if self.cifti_header:
             attrs["cifti_header"] = self.cifti_header
         return xr.Dataset({"region": ("voxel", list(self.names))}, attrs=attrs)
+
+    def layout(self) -> dict[str, Any]:
+        """Columns are found by their names."""
+        return self.to_dataset().to_dict()
 
     @classmethod
     def from_dataset(cls, stored: "xr.Dataset") -> Self:

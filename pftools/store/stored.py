@@ -54,6 +54,11 @@ class Stored:
         """Its files on this machine."""
         return self._checked(self._manifest(), self.digest)
 
+    @property
+    def location(self) -> Path:
+        """Where any machine finds its files."""
+        return self.root / self.part if is_url(self.root) else self.folder
+
     def file(self, name: str) -> Path:
         """One of its files on this machine, without fetching the others."""
         return self._checked(only(self._manifest(), [name]), f"{self.digest} {name}") / name

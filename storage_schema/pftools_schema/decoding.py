@@ -14,6 +14,7 @@ DECODING_DIMENSIONS: dict[str, str] = {
     "volume": "position of a volume, from 0",
     "delay": "position in the list of delays",
     "selected": "position among the voxels that are read",
+    "phrase": "twelve consecutive words",
     "other_column": "`column`, as the second axis of a square matrix",
     "other_component": "`component`, as the second axis of a square matrix",
 }
@@ -64,5 +65,8 @@ DECODING_NODES: dict[str, dict[str, Variable]] = {
         "voxel_read": _READ,
         "trace": variable("selected volume", "float32", "a few voxels' training responses"),
         "story_of": variable("volume", "int32", "the training story of each volume"),
+        "phrase_digest": variable(
+            "phrase", "int64", "sorted digests of the training texts' phrases"
+        ),
     },
 }

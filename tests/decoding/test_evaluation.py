@@ -7,11 +7,12 @@ import pytest
 from scipy import stats
 
 from pftools.decoding.evaluation.identification import matching_ranks, shift_p, shifted_means
-from pftools.decoding.evaluation.metrics import has_wordnet, word_metrics
+from pftools.decoding.evaluation.metrics import BertScore, has_wordnet, word_metrics
 from pftools.decoding.evaluation.scoring import score_run
 from pftools.decoding.evaluation.windows import TimedText, Windows
 from pftools.decoding.settings import EvaluationOptions
 from pftools.encoding.stories import Grid, Story
+from pftools.language.hub import model_folder
 from pftools.simulate.decoding import tell
 from pftools.store.nodes import conform
 
@@ -79,3 +80,13 @@ def test_a_perfect_text_scores_perfectly_and_a_silent_one_nothing():
     assert node["rank"] > 0.97
     assert node["null_rank"][0] == 0.5
     assert node["identified"]
+
+
+def test_bertscore_reads_a_model_whatever_its_folder_is_called(tmp_path):
+    (tmp_path / "matt5").symlink_to(model_folder(MINILM))
+    texts, true = ["a dog ran home"], ["the cat went home"]
+    scores = [
+        BertScore(model, 1, [*true, "it rained"], "cpu")(texts, true)
+        for model in (MINILM, str(tmp_path / "matt5"))
+    ]
+    np.testing.assert_allclose(*scores)

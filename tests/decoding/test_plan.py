@@ -1,5 +1,7 @@
 """What `pftools check` finds, and what it refuses."""
 
+import gzip
+import json
 import shutil
 import subprocess
 import sys
@@ -11,6 +13,7 @@ import yaml
 
 from pftools import InputError
 from pftools.decoding.corpus import read_corpus
+from pftools.decoding.training import rate_regions
 from pftools.encoding.features.word_rate import WordRate
 from pftools.simulate.decoding import SCENES, TEST_STORY, simulate_person
 from pftools_flows.decoding.description import describe_decoding
@@ -92,7 +95,8 @@ def test_training_never_holds_a_test_story_even_one_without_a_transcript(plan, t
         ({"runs": run_of("new.hf5", name=TEST_STORY.upper())}, "`name` of its own"),
         ({"runs": run_of("new.hf5", name="../up")}, "without slashes"),
         ({"runs": run_of("new.hf5", subject="sub-1")}, "Did you mean 'sub-01'"),
-        ({"runs": run_of("new.hf5", words=f"{TEXTS}/story9.TextGrid", start=900)}, "no word of"),
+        ({"runs": run_of("new.hf5", words=f"{TEXTS}/story9.TextGrid", start=900)}, "only 0 of the"),
+        ({"runs": run_of("new.hf5", words="ms.csv")}, "only 1 of the 99 words .* in seconds"),
         ({"dataset": {"test_stories": None}}, "nothing to decode"),
         ({"dataset": {"test_stories": ["story99"]}}, "Did you mean 'story9'"),
         ({"experiments": {"root": "experiments", "include": "imagined"}}, "imagined_speech"),
@@ -110,6 +114,8 @@ def test_bad_studies_are_refused(plan, tmp_path, options, message):
     for name, voxels in (("new", 400), ("narrow", 399)):
         with h5py.File(tmp_path / f"{name}.hf5", "w") as file:
             file["data"] = np.ones((150, voxels))
+    rows = [f"w{onset},{onset},{onset + 90}" for onset in range(100, 40_000, 404)]
+    (tmp_path / "ms.csv").write_text("\n".join(["word,onset,offset", *rows]))
     with pytest.raises(InputError, match=message):
         plan(**options)
 
@@ -124,12 +130,20 @@ def test_a_corpus_that_holds_the_test_story_is_refused(plan, tmp_path):
     assert plan(**tuning).tuning_texts == [" ".join(["dear ann", *words[::-1]])]
 
 
+def test_regions_count_in_any_letter_case_and_idle_ones_are_named(plan, tmp_path):
+    np.savetxt(tmp_path / "roi.txt", np.arange(400) < 9, "%d")
+    planned = plan({"regions": {"sub-01": {"Auditory": "roi.txt", "broca": "roi.txt"}}})
+    assert list(rate_regions(planned.people["sub-01"].training)) == ["auditory"]
+    assert "ignores the regions broca of sub-01" in planned.notes[-1]
+
+
 def test_a_corpus_is_a_file_a_folder_or_a_table(tmp_path):
     text = " ".join(["café"] * 300)
     (tmp_path / "texts").mkdir()
     (tmp_path / "texts/one.txt").write_text(text.replace(" ", "\r\n"), "utf-16")
     (tmp_path / "table.csv").write_text(f"label,text\na,{text}\nb,\n", "cp1252")
-    for name in ("texts", "texts/one.txt", "table.csv"):
+    (tmp_path / "lines.jsonl.gz").write_bytes(gzip.compress(json.dumps({"text": text}).encode()))
+    for name in ("texts", "texts/one.txt", "table.csv", "lines.jsonl.gz"):
         assert read_corpus(tmp_path / name) == [text]
     (tmp_path / "short.txt").write_text("too short")
     with pytest.raises(InputError, match="holds 2 words"):

@@ -15,7 +15,10 @@ from pftools.encoding.features.language import Language
 from pftools.simulate.decoding import SCENES, TEST_STORY, simulate_person, tell
 from pftools.simulate.decoding_demo import STUDY
 from pftools.simulate.textgrid import write_textgrid
+from pftools_flows.decoding.plan import plan_decoding
+from pftools_flows.study import load_study
 from pftools_schema import FORMAT_VERSION
+from tests.flows.tiny import save_study
 
 pytestmark = pytest.mark.slow
 
@@ -171,3 +174,14 @@ def test_a_saved_decoder_refuses_its_training_and_other_voxels(first, home):
     moved = load_decoder(home / "first/models/sub-01/decoder", model="distilbert/distilgpt2")
     with pytest.raises(pftools.InputError, match="has changed"):
         moved.decode(trained[::-1])
+
+
+def test_a_saved_decoder_refuses_a_part_of_a_training_story_transcribed_anew(first, home, tmp_path):
+    told = pftools.read_words(home / "stories/derivative/TextGrids/story3.TextGrid")[:150]
+    told.loc[::40, "word"] = "um"
+    told.to_csv(tmp_path / "words.csv")
+    responses = str(home / RESPONSES / f"sub-01/{TEST_STORY}.hf5")
+    runs = [{"subject": "sub-01", "responses": responses, "words": "words.csv"}]
+    study = {"kind": "decoding", "output": "results", "decoder": str(home / "first"), "runs": runs}
+    with pytest.raises(pftools.InputError, match="was in training"):
+        plan_decoding(load_study(save_study(tmp_path, study)))

@@ -1,6 +1,7 @@
 """Datasets and the study file: what is understood, and what is refused by name."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import h5py
@@ -9,11 +10,15 @@ import numpy as np
 import pytest
 
 from pftools import InputError, read_words
+from pftools.decoding.trials import RunFile
 from pftools.encoding.datasets.lebel import Lebel
 from pftools.encoding.features.base import Events
 from pftools.encoding.kernels.scores import signal_share, z_scored
+from pftools.encoding.responses import response_jobs
 from pftools.progress import silent
 from pftools.simulate import encoding_demo as demo
+from pftools.store.results import write_results
+from pftools.store.stages import Cache
 from pftools_flows.encoding.discovery import template_from
 from pftools_flows.encoding.plan import describe_encoding, plan_encoding
 from pftools_flows.study import load_study
@@ -184,3 +189,39 @@ def test_the_demos_files_make_a_study_with_its_effects_planted(tmp_path):
     assert share[planted].mean() > 0.3 > abs(share[~planted].mean()) + 0.25
     with pytest.raises(InputError, match="holds other files"):
         demo.write_demo_study(tmp_path)
+
+
+@pytest.mark.usefixtures("lebel")
+def test_a_run_may_delete_neither_its_inputs_nor_another_kind_of_results(plan, tmp_path):
+    shutil.copytree(tmp_path / "data/features", tmp_path / "results/models/features")
+    (tmp_path / "results/.pftools").mkdir()
+    with pytest.raises(InputError, match=r"features\.own\.path: .* would be deleted"):
+        plan(features={"own": {"type": "array", "path": "results/models/features"}})
+    write_results(tmp_path / "results", {}, {"kind": "perspective"}, "key")
+    with pytest.raises(InputError, match=r"another kind of study \(perspective\)"):
+        plan()
+
+
+def test_an_image_to_decode_takes_the_voxel_order_of_training(lebel, plan, tmp_path):
+    (subject,) = plan().subjects
+    (columns,), affine = subject.train[0].read_runs(), subject.intake.volume.affine
+    volumes = np.zeros((*lebel.mask.T.shape, len(columns)), "f4")
+    volumes[lebel.mask.T] = columns.T
+    nib.Nifti1Image(volumes.transpose(2, 1, 0, 3), affine + 1e-4 * np.eye(4, k=3)).to_filename(
+        tmp_path / "new.nii"
+    )
+    run = RunFile(subject=subject.name, responses=tmp_path / "new.nii")
+    trial = run.open(2, subject.intake)
+    np.testing.assert_array_equal(*trial.recording.read_runs(), columns)
+    np.testing.assert_array_equal(trial.space.coordinates, subject.space.coordinates)
+    (tmp_path / "new.json").write_text('{"RepetitionTime": 1.5}')
+    with pytest.raises(InputError, match=r"TR of 1\.5 s"):
+        run.open(2, subject.intake)
+
+
+@pytest.mark.usefixtures("lebel")
+def test_naming_the_voxels_regions_reads_no_response_again(plan, tmp_path):
+    (subject,) = plan().subjects
+    named = replace(subject, space=replace(subject.space, regions=np.full(20, "A1")))
+    stages = (response_jobs(Cache(tmp_path / "cache"), each)["a"][0] for each in (subject, named))
+    assert len({stage.root for stage in stages}) == 1

@@ -120,3 +120,14 @@ def test_arrays_by_volume_and_by_word(tmp_path):
     np.save(tmp_path / "t.npy", [1, np.nan, 3, 4])
     with pytest.raises(InputError, match="finite numbers"):
         UserArrays(path=tmp_path).check(heard(Story("t", WORDS)))
+
+
+def test_a_tables_row_numbers_are_no_feature(tmp_path):
+    space, story = UserArrays(path=tmp_path, rows="words"), Story("s", WORDS)
+    table = pd.DataFrame({"valence": [3, 1, 2], "arousal": [0, 5, 1]})
+    for saved in (table, table.set_index(pd.Index([0.1, 0.5, 2], name="Onset"))):
+        saved.to_csv(tmp_path / "s.csv")
+        assert events_of(space, story).values.tolist() == table.values.tolist()
+    table.to_csv(tmp_path / "s.csv", header=False)
+    with pytest.raises(InputError, match="like a time or a row number"):
+        events_of(space, story)

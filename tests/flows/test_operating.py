@@ -139,6 +139,7 @@ def test_a_server_on_offer_waits_for_its_runs_and_a_dead_one_is_not_used(tmp_pat
         path.write_bytes(content)
     with sharing.borrowed(tmp_path) as found:
         assert found is None
+        assert not list(tmp_path.glob("users/*")), "its own server would wait for it at the end"
 
 
 def test_downloads_are_found_at_any_depth():

@@ -37,12 +37,17 @@ WRITERS = {
     "events.tsv": lambda path: write(
         path, "onset\tduration\tword\n" + "".join(f"{a}\t{b - a}\t{w}\n" for w, a, b in WORDS)
     ),
+    "packed.csv.gz": TABLE.to_csv,
+    "packed.tsv.gz": lambda path: TABLE.to_csv(path, sep="\t"),
+    "lines.jsonl": lambda path: TABLE.to_json(path, orient="records", lines=True),
+    "lines.jsonl.gz": lambda path: TABLE.to_json(path, orient="records", lines=True),
+    "columns.parquet": TABLE.to_parquet,
     "sheet.xlsx": lambda path: TABLE.to_excel(path, index=False, header=["Text", "Start", "End"]),
 }
 
 
 def test_the_contract_covers_every_format():
-    assert {"." + name.lower().split(".")[1] for name in WRITERS} == set(SUFFIXES)
+    assert {"." + name.lower().partition(".")[2] for name in WRITERS} == set(SUFFIXES)
 
 
 @pytest.mark.parametrize("name", WRITERS)

@@ -1,3 +1,5 @@
+import zlib
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,6 +8,7 @@ from hypothesis import strategies as st
 
 from pftools import InputError, read_words
 from pftools.inputs.segments import fill_text, on_story_clock, read_segments
+from pftools.inputs.words.overlap import phrases_of
 from pftools.inputs.words.segmenting import cut_at_pauses
 
 INTERVALS = [(0, 1, "sp"), (1, 1.5000001, "café"), (1.5, 2, '""no!""'), (2, 3, "{BR}"), (3, 4, "")]
@@ -139,3 +142,18 @@ def test_disordered_segments(tmp_path, rows, message):
     (tmp_path / "a.csv").write_text(f"onset,offset\n{rows}\n")
     with pytest.raises(InputError, match=message):
         read_segments(tmp_path / "a.csv")
+
+
+@given(st.lists(st.sampled_from("abc"), max_size=40), st.lists(st.sampled_from("ab"), max_size=40))
+def test_phrases_are_told_apart_as_their_words_are(one, other):
+    texts = [" ".join(one), " ".join(other).upper() + "!"]
+    phrases = {
+        tuple(words[at : at + 12]) for words in (one, other) for at in range(len(words) - 11)
+    }
+    assert len(phrases_of(texts)) == len(phrases)
+
+
+def test_the_digests_that_saved_decoders_hold_never_change():
+    words = "one two three four five six seven eight nine ten eleven twelve"
+    terms = (zlib.crc32(w.encode()) * 0x100000001B3**n for n, w in enumerate(words.split(), 1))
+    assert phrases_of([words]).view(np.uint64).tolist() == [sum(terms) % 2**64]

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 import xarray as xr
@@ -14,6 +15,7 @@ import pftools
 from pftools import Execution, InputError
 from pftools.compute import blocks
 from pftools.inference.surrogates import PHASES, phase_steps, shuffled_labels
+from pftools.perspective.maps import per_segment
 from pftools_flows.cluster import connect
 from pftools_flows.settings import Settings
 from tests.perspective.oracles import make_study
@@ -202,3 +204,10 @@ def test_kernels_import_without_the_stack():
     )
     command = [sys.executable, "-c", f"{blocked}; {kernels}; import pftools.compute.fanout"]
     assert subprocess.run(command).returncode == 0
+
+
+def test_reducing_an_embedding_without_labels_keeps_its_rows_in_place():
+    segments = pd.DataFrame({"onset": [0, 2, 4, 6], "offset": [2, 4, 6, 8]}, index=[2, 0, 3, 1])
+    embedding = xr.DataArray(np.arange(4.0)[:, None], dims=("segment", "component"))
+    reduced = pftools.reduce_embeddings({"own": embedding}, 1)["own"]
+    np.testing.assert_allclose(per_segment(reduced, segments, "It")[:, 0], np.arange(4) - 1.5)

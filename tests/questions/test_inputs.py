@@ -57,6 +57,7 @@ def test_a_table_of_texts_answers_like_any_answerer(tmp_path):
         ("text,Why?\na,1\nb,7\n", "line 3.*no probability"),
         ("text,Why?\na,1\nA,0\n", "lines 2 and 3"),
         ("story,row,Why?\na,0,1\na,2,1\n", "without gaps"),
+        ("story,row,t,Why?\na,0,1,0\na,1,3,1\na,2,5,0\na,3,7,0\n", "'t' rises through"),
         ("story,Why?\na,1\n", "needs a column `text`"),
         ("text,Why?,Why?\na,1,0\n", "one column for each"),
     ],
@@ -70,7 +71,7 @@ def test_a_faulty_table_is_refused_with_its_cause(content, message, tmp_path):
 @pytest.mark.usefixtures("lebel")
 def test_a_table_by_volume_is_used_in_the_order_of_its_rows(plan, tmp_path):
     rows = pd.DataFrame({"story": np.repeat(list("abcd"), 60), "row": [*range(1, 61)] * 4})
-    rows[PLACE], rows[TIME] = np.arange(240), -np.arange(240)
+    rows[PLACE], rows[TIME] = np.arange(240) % 7, -np.arange(240)
     file, features = tmp_path / "t.tsv.gz", {"type": "questions", "answers": "t.tsv.gz"}
     file.write_bytes(gzip.compress(rows[::-1].to_csv(sep="\t", index=False).encode()))
     planned = plan(features={"q": features | {"questions": [TIME]}})

@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from pftools.report.publish import summarise
+from pftools.report.wording import p_value
 from pftools.spaces import ParcelSpace
 from tests.report.made_up import brain, made_up_results
 
@@ -100,3 +101,11 @@ def test_findings_import_no_plotting_library():
     code += "; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"matplotlib", "nilearn"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("p", "text"),
+    [(50 / 1001, "0.04995"), (0.05, "0.05"), (50 / 10_001, "0.0049995"), (1 / 1001, "0.000999")],
+)
+def test_no_p_is_rounded_onto_a_level(p, text):
+    assert p_value(p) == text

@@ -1,9 +1,11 @@
+import matplotlib
 import matplotlib as mpl
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib import pyplot
+from matplotlib.figure import Figure
 from nilearn.datasets import load_fsaverage
 from nilearn.surface import vol_to_surf
 
@@ -14,7 +16,7 @@ from pftools.report.plots.brains import plot_volume
 from pftools.report.plots.charts import plot_null
 from pftools.report.plots.cortex import on_template_cortex
 from pftools.report.plots.slices import Slicer
-from pftools.report.plots.style import COLOUR_MAP, SIGNED_COLOUR_MAP
+from pftools.report.plots.style import COLOUR_MAP, SIGNED_COLOUR_MAP, house_style
 from pftools.report.reading import critical_value
 from pftools.spaces import VolumeSpace
 from tests.report.made_up import PEAK, brain, made_up_results
@@ -130,3 +132,15 @@ def test_an_oblique_scan_with_an_infinite_value_is_drawn_in_slices(shape):
 
     assert figure.axes[-1].get_xlim() == (11, space.size - 1)
     assert picture(figure, "").source.startswith("data:image/webp")
+
+
+def test_a_users_matplotlib_settings_change_no_figure():
+    def drawn():
+        with house_style():
+            figure = Figure((2, 2))
+            figure.subplots().imshow(np.eye(2))
+        return picture(figure, "").file
+
+    usual = drawn()
+    with matplotlib.rc_context({"savefig.bbox": "tight", "image.origin": "lower"}):
+        assert drawn() == usual

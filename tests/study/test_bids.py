@@ -200,3 +200,12 @@ def test_discovery_fills_in_fmripreps_preparation(root):
 def test_discovery_takes_a_table_of_scans(study_file):
     found = plan_study(load_study(write(study_file, template_from(study_file.parent, study_file))))
     assert (len(found.scans), list(found.ratings)) == (8, ["A", "B"])
+
+
+@pytest.mark.parametrize(("cue", "offset"), [("cue.wav", 0), ("tale.wav", 4)])
+def test_a_drafts_clock_offset_is_the_storys_place_in_its_recording(root, cue, offset):
+    events = f"onset\ttrial_type\tstim_file\n6\tcue\t{cue}\n10\tstory\ttale.wav\n"
+    write(root / "task-tale_events.tsv", events)
+    write(root / "stimuli/tale.TextGrid", "")
+    draft = yaml.safe_load(template_from(root, root / "study.yaml"))
+    assert draft["story"]["words"]["clock_offset"] == offset

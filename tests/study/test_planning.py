@@ -105,3 +105,19 @@ def test_words_are_cut_by_the_chosen_rule(changed_study, tmp_path, by, segments)
     story = {"words": {"path": "words.csv", "cut": {"by": by}}}
     plan = plan_study(changed_study({"story": story, "models.components": 4}))
     assert len(plan.segments) == segments
+
+
+def test_an_aligners_capitals_are_lowered_although_a_few_words_lack_them(changed_study, tmp_path):
+    words = [f"{'CAT' if n % 50 else 'cat'},{n + n // 4},{n + n // 4 + 1}" for n in range(120)]
+    (tmp_path / "words.csv").write_text("\n".join(["word,onset,offset", *words]))
+    plan = plan_study(changed_study({"story": {"words": "words.csv"}, "models.components": 4}))
+    assert set(" ".join(plan.segments["text"]).split()) == {"cat"}
+
+
+def test_transposed_matrices_are_refused_unless_their_columns_are_named(changed_study, tmp_path):
+    for number in range(8):
+        np.save(tmp_path / f"{number}.npy", np.random.default_rng(number).normal(size=(200, 82)))
+    with pytest.raises(InputError, match="may be transposed"):
+        plan_study(changed_study({}))
+    named = changed_study({"bold.regions": [f"r{number}" for number in range(82)]})
+    assert plan_study(named).space.size == 82

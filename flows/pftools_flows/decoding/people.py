@@ -104,9 +104,8 @@ def _transcribed(study: DecodingStudy) -> list[str]:
     stories = study.dataset.test_stories
     if not isinstance(study.dataset, Lebel):
         return stories
-    folder = study.dataset.derivatives / "TextGrids"
     heard = {story for own in study.dataset.list_stories().values() for story in own}
-    return [one for one in stories if one not in heard or is_there(folder / f"{one}.TextGrid")]
+    return [one for one in stories if one not in heard or is_there(study.dataset.transcript(one))]
 
 
 def _add_untranscribed(person: Person, study: DecodingStudy) -> None:

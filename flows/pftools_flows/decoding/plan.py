@@ -2,22 +2,25 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pftools.decoding.corpus import in_style_of, read_corpus
 from pftools.decoding.decoder import check_voxels
 from pftools.decoding.layouts import layout_of
 from pftools.decoding.settings import EvaluationOptions
+from pftools.decoding.training import rate_regions
 from pftools.decoding.trials import Trial, check_tr
 from pftools.decoding.vocabulary import count_words
-from pftools.encoding.datasets.base import MIN_TRAINING_VOLUMES
+from pftools.encoding.datasets.checks import MIN_TRAINING_VOLUMES
 from pftools.encoding.stories import Story
 from pftools.errors import InputError
 from pftools.extras import require
 from pftools.inputs.locations import identity, lies_within
 from pftools.inputs.problems import Problems, listing, suggest
-from pftools.inputs.words.overlap import given_away
-from pftools.language.hub import check_model, is_encoder, model_config, model_depth
+from pftools.inputs.words.overlap import is_given_away, phrases_of
+from pftools.language.hub import check_model, is_causal, is_encoder, model_config, model_depth
+from pftools.spaces import VolumeSpace
 from pftools_flows.decoding.people import Person, people_to_train, people_with_decoders
 from pftools_flows.decoding.study import DecodingStudy
 from pftools_flows.study.checking import check_destinations
@@ -51,12 +54,13 @@ def plan_decoding(study: DecodingStudy) -> DecodingPlan:
     problems.raise_any(str(study.source))
 
     _add_runs(study, people, problems)
-    transcripts = [_text(story) for story in training_stories(study, people).values()]
+    transcripts = [story.text for story in training_stories(study, people).values()]
     tuning_texts = (in_style_of(transcripts, corpus) or transcripts) if tuning else []
     for person in people.values():
         with problems.catching(person.name):
             _check_training(study, person, people)
         _check_trials(study, person, people, tuning_texts, problems)
+        notes += _region_notes(person)
     problems.raise_any(str(study.source))
     # The datasets' notes on maps are for encoding studies; this one draws none.
     return DecodingPlan(study, people, tuning_texts, [note for note in notes if "maps" not in note])
@@ -125,10 +129,7 @@ def _check_settings(study: DecodingStudy, problems: Problems) -> None:
 
 def _check_bertscore(options: EvaluationOptions) -> None:
     config = model_config(model, download=False) if (model := options.bertscore_model) else {}
-    if any(
-        str(each).endswith(("CausalLM", "LMHeadModel"))
-        for each in config.get("architectures") or ()
-    ):
+    if is_causal(config):
         raise InputError("is a causal model, which bert-score cannot read. Name an encoder.")
     if (depth := model_depth(config)) and (options.bertscore_layer or 0) > depth:
         raise InputError(f"has {depth} layers. Lower `bertscore_layer`.")
@@ -169,21 +170,26 @@ def _check_trials(
     teachers = [person, *([people[study.converter.reference]] if study.converter else [])]
     heard = [each for one in teachers if one.training for each in one.training.train]
     files = {identity(file): each.story.name for each in heard for file in each.files}
-    references = [_text(trial.recording.story) for trial in person.trials]
-    known = given_away(references, {*tuning_texts, *(_text(each.story) for each in heard)})
+    known = phrases_of({*tuning_texts, *(each.story.text for each in heard)})
+    if person.saved:
+        known = person.saved[1].familiarity.phrases
     names = Counter(trial.name.casefold() for trial in person.trials)
-    for trial, is_known in zip(person.trials, known, strict=True):
+    for trial in person.trials:
         with problems.catching():
-            name, space, words = trial.title, trial.space, trial.recording.story.words["word"]
+            name, space = trial.title, trial.space
             if names[trial.name.casefold()] > 1 or not _NODE_NAME.fullmatch(trial.name):
                 raise InputError(f"{name}: give each run a `name` of its own, without slashes.")
             check_voxels(
                 name, space.size, layout_of(space), person.name, person.size, person.layout
             )
+            if isinstance(space, VolumeSpace) and not person.layout:
+                raise InputError(
+                    f"{name} is an image, but the decoder of {person.name} was trained on columns "
+                    "whose places are unknown. Give a matrix with the same columns."
+                )
             check_tr(name, trial.recording.grid.tr, person.tr)
             story = files.get(identity(trial.recording.files[0]))
-            story = story or (person.saved and person.saved[1].familiarity.story_told(list(words)))
-            if story or is_known:
+            if story or is_given_away(phrases_of([trial.recording.story.text]), known):
                 source = f"training, as {story}" if story else "training or in the prior's corpus"
                 raise InputError(
                     f"{name} was in {source}, so its text would prove nothing. Decode another "
@@ -191,5 +197,13 @@ def _check_trials(
                 )
 
 
-def _text(story: Story) -> str:
-    return " ".join(story.words["word"])
+def _region_notes(person: Person) -> Iterator[str]:
+    """The `dataset` may be an encoding study's too, so its other regions are no mistake."""
+    if not person.training:
+        return
+    used = rate_regions(person.training)
+    if idle := [name for name in person.training.regions if name.casefold() not in used]:
+        yield (
+            f"Decoding ignores the regions {listing(idle)} of {person.name}. Those named "
+            "`auditory` and `speech` tell when words come."
+        )

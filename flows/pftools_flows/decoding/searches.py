@@ -5,7 +5,6 @@ from functools import partial
 
 from pftools.compute.tasks import local_cores
 from pftools.decoding.evaluation.windows import TimedText
-from pftools.decoding.familiarity import text_digest
 from pftools.decoding.stages import evidence_job, null_jobs, score_job, search_job
 from pftools.decoding.trials import Trial
 from pftools.encoding.responses import response_jobs
@@ -90,10 +89,14 @@ def _references(trial: Trial, trials: Sequence[Trial]) -> dict[str, TimedText]:
         return {}
     told = [one.reference for one in trials if one.reference and one.task == trial.task]
     alike = [(story.name, TimedText.of(story)) for story in told]
-    by_text = {text_digest(text.words): (name, text) for name, text in reversed(alike)}
+    by_text = {_letters(text.words): (name, text) for name, text in reversed(alike)}
     own = TimedText.of(trial.reference)
-    name, _ = by_text.pop(text_digest(own.words))
+    name, _ = by_text.pop(_letters(own.words))
     return {name: own} | dict(reversed(by_text.values()))
+
+
+def _letters(words: Sequence[str]) -> str:
+    return "".join(filter(str.isalnum, "".join(words).casefold()))
 
 
 def _search(run: Run, title: str, jobs: Jobs) -> dict[str, Stored]:
@@ -101,7 +104,7 @@ def _search(run: Run, title: str, jobs: Jobs) -> dict[str, Stored]:
     from pftools_flows.cluster import visible_gpus
 
     settings, waiting = run.settings, sum(not stage.find() for stage, _ in jobs.values())
-    abreast = 1 if settings.scheduler else min(waiting, settings.workers or local_cores())
+    abreast = min(waiting, settings.workers or local_cores()) if settings.is_local else 1
     is_crowd = abreast > 1 and (settings.device == "cpu" or not visible_gpus())
     cores = max(1, local_cores() // abreast) if is_crowd else None
     placed = {

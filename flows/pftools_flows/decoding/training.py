@@ -4,20 +4,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pftools.decoding.converter import convert
-from pftools.decoding.saving import load_decoder, save_decoder
+from pftools.decoding.decoder_stages import converter_job, decoder_job
+from pftools.decoding.saving import save_decoder
 from pftools.decoding.settings import LanguageModel
-from pftools.decoding.training import Listening, train_decoder
-from pftools.encoding.design_stages import open_spectrum, spectrum_jobs, spectrum_name
+from pftools.decoding.training import Listening
 from pftools.encoding.features.language import Language
-from pftools.encoding.kernels.ridge import band_candidates
 from pftools.language.hub import model_identity
 from pftools.progress import Progress, silent
 from pftools.store.output import RESULTS_NAME
 from pftools.store.stages import Stored
 from pftools_flows.decoding.people import Person
 from pftools_flows.decoding.plan import DecodingPlan, shared_stories, training_stories
-from pftools_flows.decoding.study import DecodingStudy
 from pftools_flows.encoding.fitting import (
     Features,
     Model,
@@ -44,9 +41,9 @@ def make_decoders(run: Run, plan: DecodingPlan) -> dict[str, Stored]:
     space = feature_space(run, study.language_model, plan.tuning_texts)
     features = extract_features(run, SPACE, space, training_stories(study, plan.people))
     if not study.converter:
-        return {name: _train(run, study, person, features) for name, person in people.items()}
+        return {name: _train(run, plan, person, features) for name, person in people.items()}
     reference = people.pop(study.converter.reference)
-    own = _train(run, study, reference, features)
+    own = _train(run, plan, reference, features)
     converted = {
         name: fit_converter(run, plan, own, reference, one) for name, one in people.items()
     }
@@ -58,7 +55,7 @@ def feature_space(run: Run, options: LanguageModel, tuning_texts: list[str]) -> 
     if not options.finetune:
         return options.space()
     tuned = fine_tune_prior(run, options, tuning_texts)
-    return options.space().model_copy(update={"model": str(tuned.folder)})
+    return options.space().model_copy(update={"model": str(tuned.location)})
 
 
 @stage_task
@@ -81,39 +78,29 @@ def fine_tune_prior(run: Run, options: LanguageModel, texts: list[str]) -> Store
             "perplexity": tune_prior(options.model, texts, options.context, tuning, folder, **how)
         }
 
-    return run.on_devices("Fine-tune the prior", {"prior": (stage, build)})["prior"]
+    return run.on_device("Fine-tune the prior", (stage, build))
 
 
-def _train(run: Run, study: DecodingStudy, person: Listening, features: Features) -> Stored:
+def _train(run: Run, plan: DecodingPlan, person: Listening, features: Features) -> Stored:
     subject = person.subject
     responses = [person.responses[each.story.name] for each in subject.train]
     fit = fit_model.with_options(task_run_name="fit the encoding model of {subject.name}")
-    model = fit(run, subject, SPACE, {SPACE: features}, responses, study.ridge)
-    return fit_noise_and_word_rate(run, study, person, model)
+    model = fit(run, subject, SPACE, {SPACE: features}, responses, plan.study.ridge)
+    return fit_noise_and_word_rate(run, plan, person, model)
 
 
 @stage_task
 def fit_noise_and_word_rate(
-    run: Run, study: DecodingStudy, person: Listening, model: Model
+    run: Run, plan: DecodingPlan, person: Listening, model: Model
 ) -> Stored:
-    subject, fit, features = person.subject, model.fit, model.features[SPACE]
-    space, is_tuned = features.space, bool(study.language_model.finetune)
+    study, features = plan.study, model.features[SPACE]
+    space, least = features.space, float(study.ridge.penalties.min())
     assert isinstance(space, Language)
-    events = {s: own[space.layers[0]] for s, own in features.events.items()}
-    language = space.model_dump(exclude={"model"} if is_tuned else None)
-    regions = [subject.regions.get(name) for name in ("auditory", "speech")]
-    inputs = [[subject.name, *person.responses], fit.blocks, language, regions]
-    stage = run.cache.stage("decoder", 3, [*inputs, study.training.model_dump()])
-
-    def build(folder: Path, progress: Progress) -> None:
-        least = float(study.ridge.penalties.min())
-        jobs = spectrum_jobs(run.cache, fit.design, band_candidates(1), least)
-        of_all_rows, decompose = jobs[spectrum_name(0, None)]
-        spectrum = open_spectrum(of_all_rows.ensure(decompose))
-        decoder = train_decoder(person, space, events, fit, spectrum, study.training, is_tuned)
-        save_decoder(folder, decoder, stage.root.name)
-
-    return run.stage(f"{subject.name}: noise and word rate", stage, build)
+    events = {story: own[space.layers[0]] for story, own in features.events.items()}
+    job = decoder_job(
+        run.cache, person, space, events, model.fit, least, study.training, plan.tuning_texts
+    )
+    return run.on_device(f"{person.subject.name}: noise and word rate", job)
 
 
 @stage_task
@@ -124,14 +111,8 @@ def fit_converter(
     assert options
     stories = shared_stories(plan.study, plan.people[person.subject.name], plan.people)
     shared = replace(person, responses={story: person.responses[story] for story in stories})
-    inputs = [decoder, person.subject.name, dict(shared.responses), options.voxels]
-    stage = run.cache.stage("converter", 1, inputs)
-
-    def build(folder: Path, progress: Progress) -> None:
-        converted = convert(load_decoder(decoder.folder), reference, shared, options.voxels)
-        save_decoder(folder, converted, stage.root.name)
-
-    return run.stage(f"{person.subject.name}: converter to {options.reference}", stage, build)
+    job = converter_job(run.cache, decoder, reference, shared, options.voxels)
+    return run.on_device(f"{person.subject.name}: converter to {options.reference}", job)
 
 
 @stage_task

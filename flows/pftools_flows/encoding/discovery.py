@@ -5,13 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from pftools.encoding.datasets.lebel import Lebel
+from pftools.encoding.datasets.lebel import Lebel, derivatives_in
 from pftools.errors import InputError
 from pftools.inputs.bids.runs import KIND_ENTITIES, find_runs, raw_root
 from pftools.inputs.exclusions import Exclusions
-from pftools.inputs.locations import absolute, is_file, is_folder, matching
+from pftools.inputs.locations import absolute, is_file, matching
 from pftools_flows.study import study_template
-from pftools_flows.study.drafting import Draft, likeliest, scalar
+from pftools_flows.study.drafting import USUAL_EXCLUSIONS, Draft, likeliest, scalar
 
 _USUAL_TEST_STORY = "wheretheressmoke"
 _USUAL_WORDS = (
@@ -20,15 +20,13 @@ _USUAL_WORDS = (
     "stimuli/gentle/{story}/align.csv",
     "stimuli/{story}.json",
 )
-_EXCLUSIONS = ("*exclu*.json", "code/*exclu*.json")
 _DATASET = re.compile(r"^dataset:.*\n(?:  .*\n)+", re.MULTILINE)
 
 
 def template_from(folder: Path, file: Path, kind: str = "encoding") -> str:
     """The template, for the subjects and the stories that were downloaded."""
     folder, draft = absolute(folder), Draft(absolute(file).parent)
-    homes = (folder / name / "preprocessed_data" for name in ("derivative", "derivatives"))
-    lines = (_lebel if any(map(is_folder, homes)) else _bids)(folder, draft)
+    lines = (_lebel if derivatives_in(folder) else _bids)(folder, draft)
     section = "dataset:\n" + "".join(f"  {line}\n" for line in lines)
     return _DATASET.sub(lambda _: section, study_template(kind), count=1)
 
@@ -63,7 +61,7 @@ def _bids(folder: Path, draft: Draft) -> Iterator[str]:
     }
     words = max(transcribed, key=lambda pattern: len(transcribed[pattern]))
     told = transcribed[words] or tasks
-    lists = [file for pattern in _EXCLUSIONS for file in matching(root, pattern)][:1]
+    lists = [file for pattern in USUAL_EXCLUSIONS for file in matching(root, pattern)][:1]
     kept, _ = Exclusions(lists).apply([(run.subject, run.path) for run in runs])
     for run in (runs[at] for at in kept if is_file(runs[at].path)):
         heard[run.subject] |= {run.entities["task"]} & told
@@ -81,7 +79,7 @@ def _bids(folder: Path, draft: Draft) -> Iterator[str]:
     yield f"test_stories: {_list([test])}"
     if tasks - told:
         yield f"exclude: {_list(tasks - told)}   # without words"
-    yield from draft.found("exclude_runs", root, *_EXCLUSIONS)
+    yield from draft.found("exclude_runs", root, *USUAL_EXCLUSIONS)
     yield from draft.preparation(runs[0], root)
 
 

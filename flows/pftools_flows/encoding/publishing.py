@@ -58,7 +58,7 @@ def publish_encoding(
                     )
         return nodes
 
-    inputs = [scores, facts, [one.regions for one in plan.subjects]]
+    inputs = [scores, facts, [[one.regions, one.space.region_names] for one in plan.subjects]]
     inputs += [own.answered.stories for own in questions.values()]
     publish_study(run, attrs, inputs, collect)
 

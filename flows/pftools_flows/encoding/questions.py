@@ -67,12 +67,12 @@ def answer_questions(run: Run, name: str, answering: Answering) -> Answered:
     if answering.has_teacher:
         title, job = f"{name}: answers of {space.source.describe()}", answering.teacher_job(device)
         if space.source.is_local_model:
-            teacher = run.on_devices(title, {name: job})[name]
+            teacher = run.on_device(title, job)
         else:  # here, so that an endpoint's key need not reach any worker
             teacher = run.stage(title, *job)
         if answering.distils:
             job = answering.student_job(teacher, device)
-            student = run.on_devices(f"{name}: distillation", {name: job})[name]
+            student = run.on_device(f"{name}: distillation", job)
     build = run.on_devices if student or space.distilled else run.stages
     try:
         stories = build(f"Features: {name}", answering.story_jobs(teacher, student, device))
@@ -146,7 +146,9 @@ def trace_curve(
     def build(folder: Path, progress: Progress) -> dict[str, Any]:
         predictions = {count: fit["predicted"] for count, fit in fits.items()}
         series = JoinedSeries.of(test), predictions, volumes
-        r = score_predictions(*series, permutations=1, execution=run.fanned_out(progress))["r"]
+        r = score_predictions(
+            *series, permutations=1, max_permutations=1, execution=run.fanned_out(progress)
+        )["r"]
         return dict(zip(fits, np.nanmean(r.values, axis=1).tolist(), strict=True))
 
     inputs = [test, {count: fit.blocks for count, fit in fits.items()}]

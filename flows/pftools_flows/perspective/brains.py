@@ -146,7 +146,6 @@ def _study_test(
         "components": design.components,
         "permutations": plan.study.statistics.permutations,
         "seed": plan.study.statistics.seed,
-        "hold": plan.study.statistics.selection_skip,
     }
 
     def build(folder: Path, progress: Progress) -> None:

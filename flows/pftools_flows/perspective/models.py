@@ -70,7 +70,7 @@ def fine_tune(
 @stage_task
 def score_models(run: Run, models: Models, trained: Mapping[str, Stored], tasks: Tasks) -> Stored:
     job = _stages(run, models).scoring(trained, tasks)
-    scores = run.on_devices("Score the models", {"": job})[""]
+    scores = run.on_device("Score the models", job)
     for name, accuracy in scores.info["not_learned"].items():
         run.warn(
             f"The model {name} did not learn its task (test accuracy {accuracy:.1%}), so no result"
@@ -85,7 +85,7 @@ def embed_story(
 ) -> Stored:
     sources: dict[str, str | Stored] = {BASE_MODEL: models.base, **models.ready_made, **trained}
     job = _stages(run, models).embedding(sources, segments)
-    return run.on_devices("Embed the story", {"": job})[""]
+    return run.on_device("Embed the story", job)
 
 
 def _windows(settings: TrainingSettings) -> tuple[int, int]:

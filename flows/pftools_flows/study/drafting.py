@@ -11,6 +11,8 @@ from pftools.inputs.locations import is_file, matching, path_from
 from pftools.inputs.problems import listing
 from pftools.inputs.scans.preparation import is_smoothed
 
+USUAL_EXCLUSIONS = ("*exclu*.json", "code/*exclu*.json", "*exclu*.t??")
+
 _MOTION = "trans_x, trans_y, trans_z, rot_x, rot_y, rot_z"
 
 

@@ -3,25 +3,19 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from pydantic import Field
 
+from pftools.encoding.datasets.checks import check_lengths, check_training
 from pftools.encoding.datasets.regions import in_atlas, read_region
-from pftools.encoding.stories import Recording, Subject
+from pftools.encoding.stories import Story, Subject
 from pftools.errors import InputError
 from pftools.inputs.fields import UserPath
-from pftools.inputs.locations import (
-    identity,
-)
 from pftools.inputs.options import Name, Names, Options
 from pftools.inputs.problems import Problems, listing, suggest
 from pftools.inputs.scans.options import Atlas
-from pftools.inputs.words.overlap import given_away
 from pftools.spaces import VolumeSpace
-
-MIN_VOLUMES = 10  # of any story
-MIN_TEST_VOLUMES = 50  # the significance test drops the first 20
-MIN_TRAINING_VOLUMES = 80  # two folds of a chunk each
 
 
 class Dataset(Options, ABC):
@@ -50,6 +44,20 @@ class Dataset(Options, ABC):
         """Every subject's stories, whether or not their files are here."""
 
     @abstractmethod
+    def read_story(self, name: str) -> Story:
+        """Its words, and where its audio is."""
+
+    def story(self, name: str) -> Story:
+        """Read once for all subjects."""
+        if name not in self._stories:
+            self._stories[name] = self.read_story(name)
+        return self._stories[name]
+
+    @cached_property
+    def _stories(self) -> dict[str, Story]:
+        return {}
+
+    @abstractmethod
     def open_recordings(
         self,
         name: str,
@@ -72,6 +80,7 @@ class Dataset(Options, ABC):
         earlier: VolumeSpace | None = None,
     ) -> Subject:
         subject, problems = self.open_recordings(name, train, test, notes, earlier), Problems()
+        check_lengths(subject, self.length_tolerance, problems, notes)
         if self.atlas:
             with problems.catching("atlas"):
                 subject = in_atlas(subject, self.atlas, notes)
@@ -89,7 +98,7 @@ class Dataset(Options, ABC):
             with problems.catching():
                 train = self._training_stories(name, available[name])
                 subject = self.open_subject(name, train, self.test_stories, notes)
-                self._check_recordings(subject, problems, notes)
+                check_training(subject, problems)
                 subjects.append(self._with_regions(subject, problems))
         problems.raise_any()
         return subjects, list(dict.fromkeys(notes))
@@ -123,59 +132,6 @@ class Dataset(Options, ABC):
         if not train:
             raise InputError(f"{subject} has no story left to train on. Check `stories`.")
         return train
-
-    def _check_recordings(self, subject: Subject, problems: Problems, notes: list[str]) -> None:
-        for recording in subject.recordings:
-            with problems.catching(f"{subject.name}, story {recording.story.name}"):
-                least = MIN_TEST_VOLUMES if recording in subject.test else MIN_VOLUMES
-                self._check_length(recording, least)
-        if shifted := [
-            one.story.name for one in subject.recordings if not self._ends_together(one)
-        ]:
-            notes.append(
-                f"The words of {listing(shifted, 5)} last as long as their responses, but end more "
-                f"than {self.length_tolerance:g} s apart from them. Check that they share a clock."
-            )
-        if sum(recording.grid.volumes for recording in subject.train) < MIN_TRAINING_VOLUMES:
-            problems.add(
-                f"{subject.name} has fewer than {MIN_TRAINING_VOLUMES} volumes to train on. "
-                "Add stories."
-            )
-        for test in subject.test:
-            files, words = (
-                {identity(file) for file in test.files},
-                " ".join(test.story.words["word"]),
-            )
-            for train in subject.train:
-                shares_file = files & {identity(file) for file in train.files}
-                told = " ".join(train.story.words["word"])
-                if shares_file or words == told or given_away([words], [told])[0]:
-                    problems.add(
-                        f"the test story {test.story.name} is also in training, as "
-                        f"{train.story.name}: they have the same "
-                        f"{'responses' if shares_file else 'words'}. Exclude {train.story.name}."
-                    )
-
-    def _check_length(self, recording: Recording, least: int) -> None:
-        grid, story = recording.grid, recording.story
-        if grid.volumes < least:
-            raise InputError(
-                f"{recording.files[0]} has {grid.volumes} volumes, and {least} are needed. "
-                "Exclude the story."
-            )
-        first, last = story.words["onset"].min(), story.words["offset"].max()
-        lasts_as_long = abs(grid.end - (last - first)) <= self.length_tolerance
-        if not self._ends_together(recording) and not (lasts_as_long and abs(first) < grid.end / 2):
-            raise InputError(
-                f"responses and transcript disagree in length: the {grid.volumes} volumes of "
-                f"{recording.files[0]} end at {grid.end:.0f} s, but the words of "
-                f"{story.transcript} run from {first:.0f} to {last:.0f} s. Check the files, the "
-                "TR and the onset; exclude the story; or raise `length_tolerance`."
-            )
-
-    def _ends_together(self, recording: Recording) -> bool:
-        last_word = recording.story.words["offset"].max()
-        return bool(abs(recording.grid.end - last_word) <= self.length_tolerance)
 
     def _with_regions(self, subject: Subject, problems: Problems) -> Subject:
         regions = {}

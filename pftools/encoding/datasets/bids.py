@@ -123,18 +123,27 @@ class Bids(BidsOptions, ScannedDataset):
                 f"{run.path.name} has no events.tsv, so the audio's start is unknown. Add it, or "
                 "give `dataset.onset`."
             )
-        leads = []
-        for other in (each for heard in self._found[0].values() for each in heard.get(story, ())):
-            with suppress(InputError):
-                if (played := self._played(other)).file == own.file:
-                    leads.append(played.lead)
-        usual = median_high(leads) if own.file else own.lead
+        usual = self._usual_lead(story, own.file) if own.file else own.lead
         if abs(usual - own.lead) > 0.05:
             notes.append(
                 f"In {run.path.name} the story starts {own.lead:g} s after the first event of its "
                 f"recording, and in most runs {usual:g} s. It is aligned by the story's event."
             )
         return own.story - usual
+
+    @cached_property
+    def _usual_leads(self) -> dict[tuple[str, str], float]:
+        return {}
+
+    def _usual_lead(self, story: str, recording: str) -> float:
+        if (story, recording) not in self._usual_leads:
+            leads = []
+            for run in (each for heard in self._found[0].values() for each in heard.get(story, ())):
+                with suppress(InputError):
+                    if (played := self._played(run)).file == recording:
+                        leads.append(played.lead)
+            self._usual_leads[story, recording] = median_high(leads)
+        return self._usual_leads[story, recording]
 
     def _hearing(self, story: str, run: Run, notes: list[str]) -> Hearing:
         onset = self._audio_start(story, run, notes) if self.onset is None else self.onset

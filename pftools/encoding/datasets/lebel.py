@@ -11,7 +11,7 @@ import pandas as pd
 
 from pftools.encoding.datasets.base import Dataset
 from pftools.encoding.datasets.regions import reverse_axes
-from pftools.encoding.stories import Grid, Recording, Story, Subject
+from pftools.encoding.stories import Grid, Intake, Recording, Story, Subject
 from pftools.errors import InputError
 from pftools.inputs.fields import UserPath
 from pftools.inputs.files import open_hdf5, read_text, reading
@@ -39,18 +39,12 @@ class Lebel(Dataset):
 
     @cached_property
     def derivatives(self) -> Path:
-        for name in ("derivative", "derivatives"):
-            if is_folder(self.root / name / "preprocessed_data"):
-                return self.root / name
+        if found := derivatives_in(self.root):
+            return found
         raise InputError(
             f"{self.root} holds no derivative/preprocessed_data. Name the top folder of ds003020 "
             "as `root`."
         )
-
-    @cached_property
-    def _stories(self) -> dict[str, Story]:
-        """Those read so far, which subjects share."""
-        return {}
 
     def responses(self, subject: str, story: str) -> Path:
         return self.derivatives / "preprocessed_data" / subject / f"{story}.hf5"
@@ -91,7 +85,10 @@ class Lebel(Dataset):
         problems.raise_any()
         space = self._space(name, voxels, notes)
         parts = recordings[: len(train)], recordings[len(train) :]
-        return Subject(name, space, *parts, axes_reversed=isinstance(space, VolumeSpace))
+        if not isinstance(space, VolumeSpace):
+            return Subject(name, space, *parts)
+        intake = Intake(volume=space, axes_reversed=True)
+        return Subject(name, reverse_axes(space), *parts, axes_reversed=True, intake=intake)
 
     def _stated_lengths(self) -> dict[str, int]:
         path = self.derivatives / "respdict.json"
@@ -117,19 +114,19 @@ class Lebel(Dataset):
                 f"{expected}. Download it again, or exclude the story."
             )
         return Recording(
-            self._story(name),
+            self.story(name),
             Grid(FIRST_VOLUME, TR, volumes),
             (path,),
             partial(read_matrices, path, _RESPONSES),
             partial(read_matrices, path, _REPEATS) if repeats[0] > 1 else None,
         ), voxels
 
-    def _story(self, name: str) -> Story:
-        if name not in self._stories:
-            path = self.derivatives / "TextGrids" / f"{name}.TextGrid"
-            audio = self.root / "stimuli" / f"{name}.wav"
-            self._stories[name] = Story(name, read_transcript(path), path, audio)
-        return self._stories[name]
+    def transcript(self, story: str) -> Path:
+        return self.derivatives / "TextGrids" / f"{story}.TextGrid"
+
+    def read_story(self, name: str) -> Story:
+        path, audio = self.transcript(name), self.root / "stimuli" / f"{name}.wav"
+        return Story(name, read_transcript(path), path, audio)
 
     def _space(self, subject: str, voxels: int, notes: list[str]) -> Space:
         transform = self.derivatives / "pycortex-db" / subject / "transforms" / f"{subject}_auto"
@@ -145,7 +142,13 @@ class Lebel(Dataset):
                 f"{path} holds {space.size:,} voxels, but the responses of {subject} have "
                 f"{voxels:,}. Download both from one version of the dataset."
             )
-        return reverse_axes(space)
+        return space
+
+
+def derivatives_in(root: Path) -> Path | None:
+    """Its name differs between versions of the dataset."""
+    homes = (root / name for name in ("derivative", "derivatives"))
+    return next((home for home in homes if is_folder(home / "preprocessed_data")), None)
 
 
 def read_transcript(path: Path) -> pd.DataFrame:

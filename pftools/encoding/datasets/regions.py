@@ -1,6 +1,6 @@
 """Regions of interest in one person's own space."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,6 +17,8 @@ from pftools.inputs.tables import read_table
 from pftools.spaces import VolumeSpace
 from pftools.store.stored import digest
 
+_Change = Callable[[np.ndarray], np.ndarray]  # of one (volume, voxel) run
+
 
 def reverse_axes(space: VolumeSpace) -> VolumeSpace:
     """The same voxels at the same places in the world, with (x, y, z) stored as (z, y, x)."""
@@ -30,6 +32,15 @@ def reversed_order(space: VolumeSpace) -> np.ndarray:
     places = np.zeros(space.mask.shape, int)
     places[space.mask] = np.arange(space.size)
     return places.T[space.mask.T]
+
+
+def with_axes_reversed(subject: Subject) -> Subject:
+    """Responses that were read from images, in pycortex's order."""
+    space = subject.space
+    assert isinstance(space, VolumeSpace)
+    reorder = partial(np.take, indices=reversed_order(space), axis=1)
+    changed = _with_each_run(subject, reorder, "axes reversed")
+    return replace(changed, space=reverse_axes(space), axes_reversed=True)
 
 
 def own_file(pattern: Path | None, subject: str) -> Path | None:
@@ -46,33 +57,38 @@ def in_atlas(subject: Subject, atlas: Atlas, notes: list[str]) -> Subject:
         return replace(subject, space=space)
     parcellation = Parcellation(space)
     source = digest(space.to_dataset().to_dict())
-
-    def reduced(recording: Recording) -> Recording:
-        runs, repeats = recording.read_runs, recording.read_repeats
-        return replace(
-            recording,
-            read_runs=partial(_in_parcels, runs, parcellation),
-            read_repeats=repeats and partial(_in_parcels, repeats, parcellation),
-            settings=[recording.settings, source],
-        )
-
     return replace(
-        subject,
+        _with_each_run(subject, partial(_in_parcels, parcellation), source),
         space=parcellation.space,
-        train=list(map(reduced, subject.train)),
-        test=list(map(reduced, subject.test)),
         axes_reversed=False,
         steps=[*subject.steps, parcellation.describe(atlas.path)],
     )
 
 
-def _in_parcels(read: RunReader, parcellation: Parcellation) -> Iterator[np.ndarray]:
-    for run in read():
-        kept = np.isfinite(run).any(axis=1)  # a censored volume must not cost every voxel
-        means = np.full((len(run), parcellation.space.size), np.nan)
-        with np.errstate(invalid="ignore"):
-            means[kept] = parcellation.reduce(run[kept].T).T
-        yield means
+def _with_each_run(subject: Subject, change: _Change, key: str) -> Subject:
+    def changed(recording: Recording) -> Recording:
+        runs, repeats = recording.read_runs, recording.read_repeats
+        return replace(
+            recording,
+            read_runs=partial(_read_changed, runs, change),
+            read_repeats=repeats and partial(_read_changed, repeats, change),
+            settings=[recording.settings, key],
+        )
+
+    train, test = (list(map(changed, part)) for part in (subject.train, subject.test))
+    return replace(subject, train=train, test=test)
+
+
+def _read_changed(read: RunReader, change: _Change) -> Iterator[np.ndarray]:
+    return map(change, read())
+
+
+def _in_parcels(parcellation: Parcellation, run: np.ndarray) -> np.ndarray:
+    kept = np.isfinite(run).any(axis=1)  # a censored volume must not cost every voxel
+    means = np.full((len(run), parcellation.space.size), np.nan)
+    with np.errstate(invalid="ignore"):
+        means[kept] = parcellation.reduce(run[kept].T).T
+    return means
 
 
 def read_region(path: Path, subject: Subject) -> np.ndarray:

@@ -4,7 +4,6 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,7 @@ import numpy as np
 from pftools.encoding.datasets.base import Dataset
 from pftools.encoding.datasets.regions import own_file
 from pftools.encoding.datasets.runs import in_dataset_terms, naming_dataset_options, recording_of
-from pftools.encoding.stories import Grid, Intake, Story, Subject, without_capitals
+from pftools.encoding.stories import Grid, Intake, Story, Subject
 from pftools.errors import InputError
 from pftools.inputs.options import Name
 from pftools.inputs.participants import Participant
@@ -22,7 +21,7 @@ from pftools.inputs.scans.options import ScanOptions
 from pftools.inputs.scans.preparation import prepare_cohort
 from pftools.inputs.scans.scan import GRID_TOLERANCE, Scan
 from pftools.inputs.scans.survey import SpaceOptions
-from pftools.inputs.words import read_words
+from pftools.inputs.words import read_words, without_capitals
 from pftools.spaces import VolumeSpace
 
 
@@ -62,7 +61,7 @@ class ScannedDataset(ScanOptions, Dataset, ABC):
         problems, stories = Problems(), {}
         for story in (*train, *test):
             with problems.catching(f"story {story}"):
-                stories[story] = self._story(story)
+                stories[story] = self.story(story)
         with problems.catching(name), naming_dataset_options():
             hearings = self.hearings(name, [*train, *test], notes)
             cohort = prepare_cohort(self._survey(name, hearings, earlier), self.preparation)
@@ -79,17 +78,9 @@ class ScannedDataset(ScanOptions, Dataset, ABC):
         intake = Intake(self.preparation, volume)
         return Subject(name, cohort.space, *parts, intake=intake, steps=cohort.steps)
 
-    @cached_property
-    def _stories(self) -> dict[str, Story]:
-        """Those read so far, which subjects share."""
-        return {}
-
-    def _story(self, name: str) -> Story:
-        if name not in self._stories:
-            words, audio = self.story_files(name)
-            spoken = without_capitals(read_words(words, self.tier))
-            self._stories[name] = Story(name, spoken, words, audio)
-        return self._stories[name]
+    def read_story(self, name: str) -> Story:
+        words, audio = self.story_files(name)
+        return Story(name, without_capitals(read_words(words, self.tier)), words, audio)
 
     def _survey(
         self, subject: str, hearings: Sequence[Hearing], earlier: VolumeSpace | None

@@ -10,13 +10,10 @@ from pftools.encoding.features.base import Events, FeatureSpace, FileDigest
 from pftools.encoding.stories import Recording, Story
 from pftools.errors import InputError
 from pftools.inputs.fields import UserPath
-from pftools.inputs.files import local_file, reading
 from pftools.inputs.locations import is_there
+from pftools.inputs.matrices import SUFFIXES, read_matrix
 from pftools.inputs.problems import Problems, listing
 from pftools.inputs.scans.survey import typical
-from pftools.inputs.tables import read_table
-
-_SUFFIXES = (".npy", ".tsv", ".csv", ".txt", ".xlsx")
 
 
 class UserArrays(FeatureSpace):
@@ -50,7 +47,7 @@ class UserArrays(FeatureSpace):
         return [Events(self._read(story, len(story.words)), story.word_times)]
 
     def _file(self, story: Story) -> Path:
-        named = [self.path / f"{story.name}{suffix}" for suffix in _SUFFIXES]
+        named = [self.path / f"{story.name}{suffix}" for suffix in SUFFIXES]
         found = list(filter(is_there, named))
         if len(found) != 1:
             raise InputError(
@@ -61,20 +58,12 @@ class UserArrays(FeatureSpace):
 
     def _read(self, story: Story, expected: int | None) -> np.ndarray:
         file = self._file(story)
-        if file.suffix == ".npy":
-            with reading(file, "a NumPy array of numbers"):
-                values = np.asarray(
-                    np.lib.format.open_memmap(local_file(file), mode="r")
-                )  # never unpickles
-        else:
-            table = read_table(file, matrix=True)
-            values = np.column_stack([table.numbers(at) for at in range(len(table.names))])
-        is_matrix = values.ndim in (1, 2) and values.size and values.dtype.kind in "biuf"
-        if not is_matrix or not np.isfinite(values).all():
+        values = np.asarray(read_matrix(file, gaps=False).values)
+        if not np.isfinite(values).all():
             raise InputError(f"{file} must be a matrix of finite numbers. Fill in its gaps.")
         if expected not in (None, len(values)):
             raise InputError(
                 f"{file} has {len(values)} rows, but {story.name} has {expected} {self.rows}. "
                 "Give it one row for each, or change `rows`."
             )
-        return values.reshape(len(values), -1)
+        return values

@@ -10,7 +10,7 @@ import threading
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.linalg
+import scipy
 from threadpoolctl import ThreadpoolController
 
 from pftools.compute.arrays import Array, beside

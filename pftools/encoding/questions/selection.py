@@ -6,8 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import MultiTaskElasticNet
 
 from pftools.encoding.folds import CHUNK
 from pftools.encoding.kernels.forms import Fold, form_for
@@ -91,6 +89,9 @@ def weight_sizes(
     x, y = np.asfortranarray(root * rotated), rotated @ cross / root
     if y.shape[1] > len(y):  # nor does the penalty change when the components are rotated
         y = np.linalg.qr(y.T).R.T
+    from sklearn.exceptions import ConvergenceWarning  # slow to import
+    from sklearn.linear_model import MultiTaskElasticNet
+
     net = MultiTaskElasticNet(l1_ratio=L1_SHARE, fit_intercept=False, warm_start=True)
     varies = np.diag(gram).reshape(-1, questions).any(axis=0)
     for at, strength in enumerate(strengths):

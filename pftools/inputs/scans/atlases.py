@@ -7,7 +7,7 @@ from pathlib import Path
 
 import nibabel as nib
 import numpy as np
-from scipy import sparse
+import scipy
 
 from pftools.errors import InputError
 from pftools.inputs.files import local_file, reading
@@ -40,7 +40,9 @@ class Parcellation:
         names, regions = self.source.region_names, self.space.names
         used = np.flatnonzero((names != "") & np.isfinite(values).all(axis=1))
         cells = np.searchsorted(regions, names[used]), used
-        members = sparse.csr_array((np.ones(len(used), "f4"), cells), (len(regions), len(names)))
+        members = scipy.sparse.csr_array(
+            (np.ones(len(used), "f4"), cells), (len(regions), len(names))
+        )
         return members @ values / members.sum(axis=1)[:, None]
 
 

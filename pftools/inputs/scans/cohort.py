@@ -19,6 +19,7 @@ class Cohort:
     scans: list[Scan]
     notes: list[str]
     steps: list[str] = field(default_factory=list)  # of preparation, as sentences for a paper
+    bare_columns: int = 0  # of matrices that do not say which of their axes is time
 
 
 def survey_cohort(
@@ -51,4 +52,5 @@ def survey_cohort(
         for p, volumes in zip(participants, survey.volumes, strict=True)
     ]
     step = f"Voxels were kept where MNI152's grey-matter probability is {GREY_MATTER} or more."
-    return Cohort(survey.space, scans, survey.notes + tr_notes, [step] * options.grey_matter)
+    notes, steps = survey.notes + tr_notes, [step] * options.grey_matter
+    return Cohort(survey.space, scans, notes, steps, survey.space.size if survey.is_bare else 0)

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import signal
+import scipy
 
 from pftools.errors import InputError
 from pftools.inputs.envelopes import Envelope
@@ -84,5 +84,5 @@ def _unit(series: np.ndarray) -> np.ndarray:
     """Detrended and of unit norm; flat series stay zero."""
     if not series.size:
         return series
-    series = signal.detrend(series.astype(float))
+    series = scipy.signal.detrend(series.astype(float))
     return series / np.maximum(np.linalg.norm(series, axis=-1, keepdims=True), 1e-300)

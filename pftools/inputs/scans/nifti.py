@@ -44,8 +44,10 @@ def survey(paths: Sequence[Path], options: SpaceOptions) -> Survey:
         with problems.catching():
             mask = read_mask(options.mask, reference)
     problems.raise_any()
+    earlier, affine = options.earlier, reference.affine
+    if earlier and not grid_mismatch(earlier.to_image(np.ones(earlier.size)), reference):
+        affine = earlier.affine  # or rounding would make it another grid
     if not options.mask:
-        earlier = options.earlier
         is_known = earlier and earlier.mask.shape == reference.shape[:3]
         mask = earlier.mask.copy() if earlier and is_known else implicit_mask(images)
     if options.grey_matter:
@@ -59,7 +61,7 @@ def survey(paths: Sequence[Path], options: SpaceOptions) -> Survey:
             "faster and more sensitive."
         )
     return Survey(
-        space=VolumeSpace(mask, reference.affine, code),
+        space=VolumeSpace(mask, affine, code),
         volumes=[image.shape[3] for image in images],
         header_trs=[_header_tr(image) for image in images],
         notes=notes,

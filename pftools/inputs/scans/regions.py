@@ -1,25 +1,17 @@
 """Region time series: a time × region matrix, as text or .npy."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from pftools.errors import InputError
-from pftools.inputs.files import local_file, reading
+from pftools.inputs import matrices
 from pftools.inputs.problems import Problems, listing
 from pftools.inputs.scans.survey import SpaceOptions, Survey, check_size, open_all, typical
-from pftools.inputs.tables import column_key, read_table
 from pftools.spaces import ParcelSpace, Space
 
-SUFFIXES: tuple[str, ...] = (".txt", ".tsv", ".csv", ".1d", ".xlsx", ".npy")
-
-
-@dataclass(frozen=True)
-class _Matrix:
-    values: np.ndarray
-    names: tuple[str, ...]  # empty without a header
+SUFFIXES = matrices.SUFFIXES
 
 
 def survey(paths: Sequence[Path], options: SpaceOptions) -> Survey:
@@ -53,11 +45,17 @@ def survey(paths: Sequence[Path], options: SpaceOptions) -> Survey:
         notes.append(
             f"The scans are read as {volumes[usual]} volumes (rows) of {regions} regions (columns)."
         )
-    return Survey(ParcelSpace(names), volumes, [None] * len(paths), notes)
+    return Survey(
+        ParcelSpace(names),
+        volumes,
+        [None] * len(paths),
+        notes,
+        is_bare=not (options.regions or usual_header),
+    )
 
 
 def read_blocks(path: Path, space: Space, wanted: range) -> Iterator[np.ndarray]:
-    matrix = _read_matrix(path)
+    matrix = matrices.read_matrix(path, gaps=True)
     if not isinstance(space, ParcelSpace) or space.size != matrix.values.shape[1]:
         raise InputError(f"{path} does not hold the study's regions. Check the study again.")
     values = matrix.values[wanted.start : wanted.stop]
@@ -73,36 +71,6 @@ def _named(header: tuple[str, ...]) -> bool:
 
 
 def _layout(path: Path) -> tuple[int, int, tuple[str, ...]]:
-    matrix = _read_matrix(path)
+    matrix = matrices.read_matrix(path, gaps=True)
     check_size(path, matrix.values.shape[1], len(matrix.values))
     return len(matrix.values), matrix.values.shape[1], matrix.names
-
-
-def _read_matrix(path: Path) -> _Matrix:
-    if path.suffix.lower() != ".npy":
-        return _read_text_matrix(path)
-    with reading(path, "a NumPy array of numbers"):
-        values = np.lib.format.open_memmap(local_file(path), mode="r")  # which never unpickles
-    if values.ndim not in (1, 2) or values.dtype.kind not in "iuf" or not values.size:
-        raise InputError(
-            f"{path} holds {values.dtype} of shape {values.shape}. Save a time × region matrix "
-            "of real numbers."
-        )
-    return _Matrix(values.reshape(len(values), -1), ())
-
-
-def _read_text_matrix(path: Path) -> _Matrix:
-    table = read_table(path, matrix=True)
-    columns = [table.numbers(column, gaps=True) for column in range(len(table.names))]
-    names = tuple(table.names) if any(table.names) else ()
-    steps = np.diff(columns[0][np.isfinite(columns[0])])
-    if len(steps) > 1 and steps[0] > 0 and np.allclose(steps, steps[0], rtol=1e-3, atol=0):
-        if not names or column_key(names[0]) not in ("", "index", "time", "tr", "volume"):
-            raise InputError(
-                f"{path}: the first column rises in even steps, like a time or a row number and "
-                "unlike a region's signal. Remove it."
-            )
-        columns, names = columns[1:], names[1:]
-    if "" in names or not columns:
-        raise InputError(f"{path}: the header lacks a region's name. Name every column, or none.")
-    return _Matrix(np.column_stack(columns), names)

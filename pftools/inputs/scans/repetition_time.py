@@ -34,9 +34,8 @@ def settle_tr(
     unstated = []
     for path, header_tr in zip(paths, header_trs, strict=True):
         with problems.catching():
-            sidecars = [_own_sidecar(path), *(inherited or {}).get(path, ())]
-            sidecar_tr = next((tr for tr in map(_sidecar_tr, sidecars) if tr is not None), None)
-            trs = {"the study": given, "the sidecar": sidecar_tr, "the header": header_tr}
+            beside = sidecar_tr(path, (inherited or {}).get(path, ()))
+            trs = {"the study": given, "the sidecar": beside, "the header": header_tr}
             stated = [(source, tr) for source, tr in trs.items() if tr is not None]
             if not stated:
                 unstated.append(path.name)
@@ -66,6 +65,11 @@ def settle_tr(
     return min(settled), notes
 
 
+def sidecar_tr(scan: Path, inherited: Sequence[Path] = ()) -> float | None:
+    stated = map(_stated_tr, [_own_sidecar(scan), *inherited])
+    return next((tr for tr in stated if tr is not None), None)
+
+
 def _plausible(tr: float) -> bool:
     return PLAUSIBLE_TR[0] <= tr <= PLAUSIBLE_TR[1]
 
@@ -79,7 +83,7 @@ def _own_sidecar(scan: Path) -> Path:
     return scan.with_name(f"{stem}.json")
 
 
-def _sidecar_tr(sidecar: Path) -> float | None:
+def _stated_tr(sidecar: Path) -> float | None:
     if not is_there(sidecar):
         return None
     with reading(sidecar, "a JSON sidecar", TypeError, AttributeError, RecursionError):

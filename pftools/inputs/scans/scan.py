@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.interpolate import CubicSpline
+import scipy
 
 from pftools.errors import InputError
 from pftools.inputs.scans import nifti
@@ -97,7 +97,7 @@ def read_slabs(scan: Scan, space: Space, time: np.ndarray) -> Iterator[np.ndarra
     operator = _cleaning(scan)[wanted.start : wanted.stop] if scan.preparation.cleans else None
     if not np.array_equal(positions, wanted):
         rows = np.eye(len(wanted)) if operator is None else operator
-        operator = CubicSpline(np.array(wanted), rows)(positions)
+        operator = scipy.interpolate.CubicSpline(np.array(wanted), rows)(positions)
     mapping = None if operator is None else operator.T.astype(np.float32)
     slabs = (_centred(slab, mapping) for slab in _read_in_space(scan, space, needed))
     while (values := _quietly(next)(slabs, None)) is not None:

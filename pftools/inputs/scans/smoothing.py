@@ -1,8 +1,8 @@
 """Gaussian smoothing, with the values of `nilearn.image.smooth_img`."""
 
 import numpy as np
+import scipy
 from nibabel.affines import voxel_sizes
-from scipy import ndimage
 
 from pftools.spaces import GrayordinateSpace, SurfaceSpace, VolumeSpace
 
@@ -18,10 +18,10 @@ class VolumeSmoother:
 
     def __init__(self, space: VolumeSpace, fwhm: float) -> None:
         mask = space.mask
-        (box,) = ndimage.find_objects(mask.astype(np.int8))
+        (box,) = scipy.ndimage.find_objects(mask.astype(np.int8))
         sigmas = fwhm / _FWHM_PER_SIGMA / voxel_sizes(space.affine)
         self.filters = [
-            ndimage.gaussian_filter1d(np.eye(length, dtype=np.float32), sigma, axis=0)[rows]
+            scipy.ndimage.gaussian_filter1d(np.eye(length, dtype=np.float32), sigma, axis=0)[rows]
             for length, sigma, rows in zip(mask.shape, sigmas, box, strict=True)
         ]
         self.mask = mask

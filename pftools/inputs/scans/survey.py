@@ -42,6 +42,7 @@ class Survey:
     volumes: list[int]  # per file
     header_trs: list[float | None]  # per file, in seconds, plausible or not
     notes: list[str]
+    is_bare: bool = False  # a matrix that does not say which of its axes is time
 
 
 def open_all(paths: Sequence[Path], open_one: Callable[[Path], T]) -> list[T]:

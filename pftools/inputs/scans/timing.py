@@ -14,6 +14,7 @@ from pftools.inputs.scans.scan import GRID_TOLERANCE, Scan
 
 # More than a haemodynamic lag or an early stop explains, and less than a usual lead-in.
 MAX_MISSED_SECONDS = 15.0
+_USUAL_TAIL = 30.0  # seconds for which a scan may go on after its story
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,19 @@ def align_scans(scans: Sequence[Scan], segments: pd.DataFrame) -> Alignment:
             f"The volumes of {listing(between)} fall between the others' and are interpolated."
         )
     return Alignment(time, kept, notes)
+
+
+def refuse_transposed(scans: Sequence[Scan], columns: int, story_end: float) -> None:
+    """Matrices of one shape, whose columns would fit the story and whose rows do not."""
+    scan = scans[0]
+    by_rows, by_columns = scan.end - story_end, scan.start + columns * scan.tr - story_end
+    is_one_shape = len({each.volumes for each in scans}) == 1
+    if is_one_shape and -MAX_MISSED_SECONDS <= by_columns <= _USUAL_TAIL < by_rows - _USUAL_TAIL:
+        raise InputError(
+            f"{scan.path} may be transposed: its {scan.volumes:,} rows outlast the story by "
+            f"{by_rows:.0f} s, and its {columns:,} columns would fit it. Give each volume a row. "
+            "If it has one, name the columns, in a header or as `bold.regions`."
+        )
 
 
 def _grid_origin(scans: Sequence[Scan]) -> float:

@@ -18,7 +18,11 @@ from pftools.inputs.problems import listing
 DELIMITERS = "\t;,|"
 SAMPLE_ROWS = 200
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
-_UNREAD_FORMATS = {".xls", ".ods", ".numbers", ".json", ".zip"}
+TABLE_SUFFIXES = (
+    *(".tsv", ".csv", ".xlsx", ".jsonl", ".parquet"),
+    *(".tsv.gz", ".csv.gz", ".jsonl.gz"),
+)
+UNREAD_FORMATS = (".xls", ".ods", ".numbers", ".json", ".zip")
 
 # A cell of a corpus is a whole document, and the module's own limit is 128 kB.
 csv.field_size_limit(MAX_TEXT_BYTES)
@@ -36,8 +40,8 @@ class Row:
 
 def read_rows(path: Path, spaces_separate: bool) -> list[Row]:
     """Every row, with its cells trimmed."""
-    suffix = path.suffix.lower()
-    if suffix in _UNREAD_FORMATS:
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if suffix in UNREAD_FORMATS:
         raise InputError(f"{path}: tables are not read from {suffix}. Save it as TSV, CSV or xlsx.")
     readers = {".xlsx": _sheet_rows, ".parquet": _parquet_rows, ".jsonl": _json_rows}
     rows = readers[suffix](path) if suffix in readers else _text_rows(path, spaces_separate)

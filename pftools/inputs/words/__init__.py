@@ -10,10 +10,11 @@ from pftools.errors import InputError
 from pftools.inputs.files import plain_text
 from pftools.inputs.locations import as_path
 from pftools.inputs.problems import listing
+from pftools.inputs.tables import TABLE_SUFFIXES
 from pftools.inputs.words.textgrid import Interval, read_textgrid
 from pftools.inputs.words.timings import read_word_json, read_word_table
 
-SUFFIXES = (".textgrid", ".json", ".csv", ".tsv", ".txt", ".xlsx")
+SUFFIXES = (".textgrid", ".json", ".txt", *TABLE_SUFFIXES)
 
 # Aligners' marks for silence and noise: sp, {BR}, <unk>, [laughter], and LeBel's mistyped {LS).
 _NOT_A_WORD = re.compile(
@@ -47,9 +48,16 @@ def read_words(
     return words.sort_values("onset", kind="stable", ignore_index=True)
 
 
+def without_capitals(words: pd.DataFrame) -> pd.DataFrame:
+    """Aligners often write every word in capitals, which a language model has seldom seen."""
+    spelt = "".join(words["word"])
+    is_shouted = sum(map(str.isupper, spelt)) > sum(map(str.islower, spelt))
+    return words.assign(word=words["word"].str.lower()) if is_shouted else words
+
+
 def _read_intervals(path: Path, tier: str | None, punctuation: bool) -> list[Interval]:
     suffix = path.suffix.lower()
-    if suffix not in SUFFIXES:
+    if not path.name.lower().endswith(SUFFIXES):
         raise InputError(
             f"{path} is not in a known format of word timings. Use one of: {listing(SUFFIXES)}."
         )

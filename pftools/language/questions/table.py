@@ -62,7 +62,14 @@ def _read(path: Path, version: str) -> AnswerTable:
         raise InputError(f"{path} must have one column for each question, headed by the question.")
     values = np.column_stack([_column(table, at) for at in columns]).astype(np.float32)
     if by_volume:
-        return AnswerTable(path, questions, values, {}, _volumes(table))
+        volumes = _volumes(table)
+        rises = [(np.diff(values[own], axis=0) > 0) for own in volumes.values()]
+        if len(steps := np.vstack(rises)) > 2 and (is_clock := steps.all(axis=0)).any():
+            raise InputError(
+                f"{path}: the column {questions[is_clock.argmax()]!r} rises through every story, "
+                "like a time and unlike answers. Remove it."
+            )
+        return AnswerTable(path, questions, values, {}, volumes)
     if len(outside := np.argwhere((values < 0) | (values > 1))):
         where = table.where(outside[0, 0], columns[outside[0, 1]])
         raise InputError(f"{where} is no probability. Write yes, no, or a number from 0 to 1.")

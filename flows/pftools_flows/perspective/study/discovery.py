@@ -6,14 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from pftools.errors import InputError
-from pftools.inputs.bids.events import events_of, story_onset
+from pftools.inputs.bids.events import Playback, events_of, playback_of
 from pftools.inputs.bids.groups import read_groups
 from pftools.inputs.bids.runs import SHARED_ENTITIES, Run, find_runs, raw_root
 from pftools.inputs.locations import absolute, is_file
 from pftools.inputs.participants import read_participants, respell
 from pftools.inputs.problems import listing
 from pftools.inputs.tables import read_table
-from pftools_flows.study.drafting import Draft, likeliest, scalar
+from pftools_flows.study.drafting import USUAL_EXCLUSIONS, Draft, likeliest, scalar
 
 _HEAD = """\
 # Check each line against your study, then: pftools check {name}, and pftools run {name}
@@ -45,18 +45,18 @@ def template_from(folder: Path, file: Path) -> str:
         everything = find_runs(folder)
         runs, root = likeliest(everything, SHARED_ENTITIES), raw_root(folder)
         groups, column = read_groups(runs, root, None)
-        onsets = _onsets(runs, root)
+        played = _playbacks(runs, root)
         bold = [
             "bids:",
             *(f"  {line}" for line in draft.bids(folder, runs, everything, SHARED_ENTITIES)),
             *([f"  group: {column}   # {_tally(groups)}"] if column else []),
-            f"# The story starts at {_tally([f'{onset:g} s' for onset in onsets])}, by events.tsv."
-            if onsets
+            f"# The story starts at {_tally([f'{p.story:g} s' for p in played])}, by events.tsv."
+            if played
             else "onset: 0   # how far into the scan the story starts; no events.tsv says so",
-            *draft.found("exclude", root, "*exclu*.json", "code/*exclu*.json", "*exclu*.t??"),
+            *draft.found("exclude", root, *USUAL_EXCLUSIONS),
             *draft.preparation(runs[0], root),
         ]
-        lead_in = Counter(onsets).most_common(1)[0][0] if onsets else 0
+        lead_in = Counter(each.lead for each in played).most_common(1)[0][0] if played else 0
         story = _story(draft, root, runs[0].entities["task"], lead_in)
     bold.append("lag: 4.5   # haemodynamic delay, or auto")
     sections = [("bold", bold), ("story", story)]
@@ -79,12 +79,12 @@ def _story(draft: Draft, root: Path, task: str, lead_in: float) -> list[str]:
     return lines
 
 
-def _onsets(runs: Sequence[Run], root: Path) -> list[float]:
+def _playbacks(runs: Sequence[Run], root: Path) -> list[Playback]:
     """Every run's, or none."""
     with suppress(InputError):
         tables = [table for run in runs if (table := events_of(run, root))]
         if len(tables) == len(runs):
-            return [story_onset(table, None) for table in tables]
+            return [playback_of(table, None) for table in tables]
     return []
 
 

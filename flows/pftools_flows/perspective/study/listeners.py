@@ -20,6 +20,7 @@ from pftools.inputs.participants import Participant, read_participants
 from pftools.inputs.problems import Problems
 from pftools.inputs.scans.atlases import Parcellation, with_atlas
 from pftools.inputs.scans.cohort import Cohort, survey_cohort
+from pftools.inputs.scans.lag import LagEstimate, auditory_voxels, estimate_lag
 from pftools.inputs.scans.options import Atlas
 from pftools.inputs.scans.preparation import lacks_mesh, prepare_cohort
 from pftools.inputs.scans.survey import SpaceOptions
@@ -80,9 +81,6 @@ def _with_atlas(cohort: Cohort, atlas: Atlas) -> Cohort:
 def with_estimated_lag(
     cohort: Cohort, bold: Bold, audio: AudioFile | None, words: pd.DataFrame | None
 ) -> Cohort:
-    # Imported here: scipy.signal would slow every other check down.
-    from pftools.inputs.scans.lag import auditory_voxels
-
     if audio:
         sound = audio_envelope(audio.path, audio.clock_offset)
     elif words is not None:
@@ -101,7 +99,6 @@ def with_estimated_lag(
 
 def _remembered_lag(cohort: Cohort, auditory: np.ndarray, sound: Envelope) -> Any:
     """It reads whole scans. It is kept on this machine, as a check writes nothing in a study."""
-    from pftools.inputs.scans.lag import LagEstimate, estimate_lag
 
     def estimate(_: Path) -> dict[str, Any]:
         return asdict(estimate_lag(cohort.scans, cohort.space, auditory, sound))

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
+from pftools.inference.refinement import MOST_PERMUTATIONS
 from pftools.inference.settings import MAX_PERMUTATIONS, PermutationSettings
 from pftools.inputs.options import ClockTime, FileSection, Name, Names, Options
 from pftools_flows.perspective.study.bold import Bold
@@ -91,9 +92,8 @@ class Statistics(PermutationSettings):
     selection_q: float = Field(0.01, gt=0, le=1)
     """A voxel is selected if its ISC has a smaller q in every group"""
     selection_skip: float = Field(40.0, ge=0, le=3600)
-    """Seconds at the story's start that selection ignores and group encoding's surrogates keep; 20
-    volumes must remain"""
-    max_selection_permutations: int = Field(100_000, ge=1, le=MAX_PERMUTATIONS)
+    """Seconds at the story's start that selection ignores; 20 volumes must remain"""
+    max_selection_permutations: int = Field(MOST_PERMUTATIONS, ge=1, le=MAX_PERMUTATIONS)
     """Cap on the permutations drawn when their number limits the selection"""
     cluster_extent: float = Field(100.0, ge=0, le=2_000_000)
     """Smallest cluster reported, in mm³"""

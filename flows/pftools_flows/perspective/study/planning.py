@@ -6,7 +6,7 @@ from pftools.errors import InputError
 from pftools.inputs.corpora import CorpusReader
 from pftools.inputs.problems import Problems
 from pftools.inputs.ratings import read_ratings
-from pftools.inputs.scans.timing import align_scans
+from pftools.inputs.scans.timing import align_scans, refuse_transposed
 from pftools_flows.perspective.study.design import (
     assign_models,
     check_lengths,
@@ -44,6 +44,8 @@ def plan_study(study: PerspectiveStudy) -> Plan:
             ratings = _read_ratings(study.story.ratings, segments)
     if cohort and segments is not None:
         with problems.catching("bold"):
+            if cohort.bare_columns:
+                refuse_transposed(cohort.scans, cohort.bare_columns, segments["offset"].max())
             alignment = align_scans(cohort.scans, segments)
             segments = segments[alignment.kept].reset_index(drop=True)
             check_lengths(study, segments, alignment.time, problems)

@@ -4,7 +4,7 @@ import pandas as pd
 
 from pftools.inputs.problems import Problems, listing
 from pftools.inputs.segments import fill_text, on_story_clock, read_segments
-from pftools.inputs.words import read_words
+from pftools.inputs.words import read_words, without_capitals
 from pftools.inputs.words.segmenting import cut_at_pauses, cut_at_sentences, cut_by_duration
 from pftools_flows.perspective.study.model import Cutting, Story
 
@@ -13,7 +13,7 @@ def read_timed_words(story: Story, problems: Problems) -> pd.DataFrame | None:
     """The words on the story's clock, or None if there are none or they cannot be had."""
     if timed := story.words:
         with problems.catching("story.words"):
-            spoken = read_words(timed.path, timed.tier, punctuation=True)
+            spoken = without_capitals(read_words(timed.path, timed.tier, punctuation=True))
             return on_story_clock(spoken, timed.clock_offset, timed.unit)
     return None
 
