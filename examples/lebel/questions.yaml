@@ -14,7 +14,7 @@ features:
   questions:
     type: questions
     model: google/flan-t5-base
-    distillation: {spans: 400}   # a quarter of an hour on one core; with a GPU, take 20000
+    distillation: {spans: 400}   # few, for a CPU; with a GPU, take 20000
     select: stability
   gpt2: {type: language, model: openai-community/gpt2, layer: 8}
   rate: {type: word_rate}
