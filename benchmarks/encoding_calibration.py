@@ -4,6 +4,7 @@ python -m benchmarks.encoding_calibration [--datasets N] [--voxels N] [--cases N
 
 A dataset is one test story of ten minutes. Two models predict it from slow features that are
 unrelated to the responses. Responses and predictions all drift and answer the story's start.
+Where the models are equally good, they do predict the responses, so only the paired rows are nulls.
 """
 
 import argparse
@@ -15,23 +16,31 @@ from benchmarks.encoding_controls import rejections_in
 from pftools.simulate.null import autocorrelated
 
 SECONDS, FEATURES = 600, 30
-# The TR, and the SD over time of the log noise level.
-CASES = {"TR 2": (2, 0), "TR 1": (1, 0), "TR 0.5": (0.5, 0), "changing noise": (2, 0.25)}
+CASES = {
+    "TR 2": {},
+    "TR 1": {"tr": 1},
+    "TR 0.5": {"tr": 0.5},
+    "changing noise": {"noise_change": 0.25},
+    "equally good": {"signal": 1},
+}
 
 
-def simulate(random, voxels, tr, noise_change):
-    """Responses and two predictions, each (voxel, time)."""
+def simulate(random, voxels, tr=2, noise_change=0, signal=0):
+    """Responses and two predictions, each (voxel, time), and the TR."""
     time = np.arange(tr / 2, SECONDS, tr)
 
     def slow(count, seconds):
         return autocorrelated(random, (len(time), count), np.exp(-tr / seconds)).T
 
     def from_features():
-        return random.standard_normal((voxels, FEATURES)) @ slow(FEATURES, 6) / np.sqrt(FEATURES)
+        # Of one size, or in each voxel one model would truly be the better.
+        weights = random.standard_normal((voxels, FEATURES))
+        return weights / np.linalg.norm(weights, axis=1, keepdims=True) @ slow(FEATURES, 6)
 
     responses = (slow(voxels, 3) + from_features() / 2) * np.exp(noise_change * slow(1, 50))
-    common = 3 * (time / 6) * np.exp(1 - time / 6) + time / SECONDS
-    return [(each + common).astype("f4") for each in (responses, from_features(), from_features())]
+    common = 3 * (time / 6) * np.exp(1 - time / 6) + time / SECONDS + signal * from_features()
+    own = responses, from_features(), from_features()
+    return *((each + common).astype("f4") for each in own), tr
 
 
 def main():
@@ -41,10 +50,9 @@ def main():
     parser.add_argument("--cases", nargs="+", choices=CASES, default=CASES)
     options, rates = parser.parse_args(), {}
     for name in options.cases:
-        tr, change = CASES[name]
         outcomes = [
             rejections_in(
-                *simulate(np.random.default_rng(seed), options.voxels, tr, change), tr, seed
+                *simulate(np.random.default_rng(seed), options.voxels, **CASES[name]), seed
             )
             for seed in range(options.datasets)
         ]

@@ -90,6 +90,8 @@ class PairedTest(_OnTestStories):
     """The size of a difference in r, against swaps of two z-scored predictions in blocks.
 
     A swap turns the sign of that block's part of the difference, so only the parts are kept.
+    It also moves variance from one prediction to the other, which changes both r. The parts
+    include that to first order; without it, models that are equally good differ too often.
     """
 
     def __init__(
@@ -109,8 +111,16 @@ class PairedTest(_OnTestStories):
             for block in np.array_split(range(length), self.blocks[story])
         ]
         membership = np.repeat(np.eye(len(lengths), dtype=np.float32), lengths, axis=0)
-        of_model = (unit[0] * unit[1:]) @ beside(membership, series)
-        parts = xp.stack([of_model[first] - of_model[second] for first, second in self.pairs])
+        products, powers = (
+            (factor * unit[1:]) @ beside(membership, series) for factor in (unit[0], unit[1:])
+        )
+        r = xp.sum(products, axis=-1, keepdims=True)
+        parts = xp.stack(
+            [
+                products[a] - products[b] - (r[a] + r[b]) / 4 * (powers[a] - powers[b])
+                for a, b in self.pairs
+            ]
+        )
         return Prepared((parts,), valid, {"parts": parts.mT})
 
     def draw(self, permutations: range) -> np.ndarray:

@@ -78,6 +78,6 @@ def _tests(attrs: Mapping[Any, Any], subjects: Sequence[SubjectResults]) -> Iter
         yield (
             "Differences in r were tested two-sided, by swapping the two z-scored predictions in "
             f"blocks of about {SWAPPED_VOLUMES} volumes or {SWAPPED_VOLUMES * USUAL_TR:g} s, "
-            "whichever is longer. Their false discovery rate was controlled "
-            "among the voxels that either model predicted in cross-validation."
+            "whichever is longer, and scaling them again. Their false discovery rate was "
+            "controlled among the voxels that either model predicted in cross-validation."
         )
