@@ -12,6 +12,7 @@ import xarray as xr
 
 import pftools
 from pftools.inference.clusters import cluster_table
+from pftools.perspective.analyses import ANALYSES
 from pftools.perspective.listeners import as_listeners
 from pftools.perspective.study import StudyTests, on_full_axis
 from pftools.simulate import demo, texts
@@ -42,7 +43,10 @@ def simulated_clusters(results, seed):
     tests = StudyTests(
         segments, embeddings, study["groups"], study["controls"], demo.COMPONENTS, seed=seed
     )
-    nodes = {node: on_full_axis(getattr(tests, node)(listeners), space.size) for node in SOUGHT}
+    nodes = {
+        node: on_full_axis(ANALYSES[node].test(tests, listeners, pftools.Execution()), space.size)
+        for node in SOUGHT
+    }
     statistics = study["statistics"]
     clusters = cluster_table(nodes, space, statistics["alpha"], statistics["cluster_extent"])
     return selected, clusters.to_dataframe()

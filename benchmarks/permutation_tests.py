@@ -30,6 +30,7 @@ from benchmarks.paper import (
     write_subject,
 )
 from benchmarks.timing import matrix_product_rate, peak_memory, seconds
+from pftools.perspective.analyses import ANALYSES
 from pftools.perspective.ingestion import extraction_jobs
 from pftools.progress import silent
 from pftools.store.stages import Cache, ensure_all
@@ -65,8 +66,10 @@ def paper_size(cache, series):
         made["listeners"] = listeners_of(ensure_all(jobs, silent))
 
     steps = {"selection": seconds(select), "gathering": seconds(gather)}
-    for node in ("group_encoding", "classification", "contrast", "distance"):
-        steps[node] = seconds(lambda node=node: getattr(tests, node)(made["listeners"]))
+    for node in ANALYSES:
+        steps[node] = seconds(
+            lambda node=node: ANALYSES[node].test(tests, made["listeners"], pftools.Execution())
+        )
     steps["ratings"] = seconds(lambda: tests.ratings(pd.DataFrame(noise(0, SEGMENTS, 5))))
     return steps, len(made["voxels"])
 
@@ -93,9 +96,9 @@ def memory_at(series, permutations):
         wide = pftools.Execution(block_voxels=2048)
         one_group = listeners.in_groups(["a"]).at_voxels(np.arange(2048))
         pftools.isc(one_group, permutations=permutations, execution=wide)
-        for node in ("group_encoding", "classification", "contrast", "distance"):
+        for node in ANALYSES:
             narrow = pftools.Execution(block_voxels=1024)
-            getattr(tests, node)(listeners.at_voxels(np.arange(1024)), narrow)
+            ANALYSES[node].test(tests, listeners.at_voxels(np.arange(1024)), narrow)
         return peak_memory(client)
 
 

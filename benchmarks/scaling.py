@@ -25,6 +25,7 @@ from benchmarks.timing import peak_memory
 from pftools.compute import fanout
 from pftools.compute.blocks import VOXEL_CHUNK, block_shape
 from pftools.inputs.scans import Scan
+from pftools.perspective.analyses import ANALYSES
 from pftools.perspective.ingestion import extraction_jobs, ingestion_jobs
 from pftools.progress import silent
 from pftools.spaces import VolumeSpace
@@ -34,7 +35,6 @@ from pftools_flows.cluster import connect
 from pftools_flows.settings import Settings
 
 CHUNKS = 118  # 60,416 voxels
-TESTS = ("group_encoding", "classification", "contrast", "distance")
 
 
 class Clock:
@@ -71,16 +71,16 @@ def analyse(root, series, permutations):
         assert len(voxels) > 0.9 * LOCKED * isc.sizes["voxel"] / (CHUNKS * VOXEL_CHUNK)
         selected = listeners_of(ensure_all(extraction_jobs(cache, series, voxels), silent))
         tests = study_tests(permutations)
-        for test in TESTS:
-            getattr(tests, test)(selected, execution)
+        for test in ANALYSES:
+            ANALYSES[test].test(tests, selected, execution)
 
 
 def warm_up(series):
     """Imports and first calls are no part of any measure."""
     few = listeners_of(series).at_voxels(np.arange(64))
     tests = study_tests(20)
-    for test in TESTS:
-        getattr(tests, test)(few, pftools.Execution(block_voxels=8))
+    for test in ANALYSES:
+        ANALYSES[test].test(tests, few, pftools.Execution(block_voxels=8))
 
 
 def repeat(stored, times, copy, folder):

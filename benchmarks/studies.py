@@ -17,6 +17,7 @@ from pftools.encoding.design import Scaling, delayed, resample
 from pftools.encoding.scoring import score_predictions
 from pftools.inputs.scans import read_scan
 from pftools.perspective.advantage import advantage_node
+from pftools.perspective.analyses import ANALYSES
 from pftools.perspective.listeners import as_listeners
 from pftools.perspective.quality import quality_node
 from pftools.perspective.study import StudyTests
@@ -88,8 +89,8 @@ def embed(plan, models):
 def perspective_kernels(plan, bold, embeddings):
     selected = as_listeners(bold[:, pftools.select_voxels(bold)["selected"].values])
     tests = StudyTests(plan.segments, embeddings, plan.groups, plan.study.controls)
-    for test in (tests.group_encoding, tests.classification, tests.contrast, tests.distance):
-        test(selected)
+    for analysis in ANALYSES.values():
+        analysis.test(tests, selected, Execution())
     advantage_node(tests, selected, None, Execution())
     quality_node(selected)
 

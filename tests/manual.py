@@ -16,6 +16,10 @@ def blocks(page):
     return [(language, textwrap.dedent(text)) for language, text in found]
 
 
+def first_example(page):
+    return next(text for language, text in blocks(ROOT / "docs" / page) if language == "python")
+
+
 def commands(block):
     """The arguments of each call of pftools."""
     lines = block.replace("\\\n", " ").splitlines()

@@ -10,7 +10,7 @@ from pftools_flows.settings import Settings
 from pftools_flows.study import kind_of, load_study
 from pftools_flows.study.options import options_of
 from pftools_flows.study.reference import reference
-from tests.manual import PAGES, ROOT, blocks, commands
+from tests.manual import PAGES, ROOT, blocks, commands, first_example
 
 _DATASET = {"layout": "lebel", "root": "data", "test_stories": ["last"]}
 # What a page's excerpt of a study file may leave out.
@@ -25,23 +25,11 @@ def shown(language):
     return [text for page in PAGES for kind, text in blocks(page) if kind == language]
 
 
-def run_first_example(page):
-    names = {}
-    exec(next(text for kind, text in blocks(ROOT / "docs" / page) if kind == "python"), names)
-    return names
-
-
 def test_the_library_example_runs():
-    names = run_first_example("library.md")
+    names = {}
+    exec(first_example("library.md"), names)
     assert names["correlated"].sizes["permutation"] == 5000
     assert names["classified"]["accuracy"].notnull().all()
-
-
-def test_the_new_statistic_of_the_contributors_page_finds_its_planted_voxels():
-    assert (run_first_example("architecture.md")["p_fwer"][0] < 0.05).nonzero()[0].tolist() == [
-        0,
-        1,
-    ]
 
 
 def test_every_command_is_understood():

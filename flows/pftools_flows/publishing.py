@@ -9,6 +9,8 @@ import xarray as xr
 
 from pftools import __version__
 from pftools.inputs.locations import is_there
+from pftools.perspective.analyses import ANALYSES
+from pftools.perspective.results import with_clusters
 from pftools.store.nodes import read_nodes
 from pftools.store.output import RESULTS_NAME, UNFINISHED, is_published, publish, withdraw
 from pftools.store.results import open_results, write_results
@@ -21,7 +23,7 @@ logger = logging.getLogger("pftools")
 
 _TITLE = "Write the results"
 _REPORT = "report.html"
-_RESULT_NODES = ("space", *PERSPECTIVE_NODES, "encoding", "questions", "decoding")
+_RESULT_NODES = ("space", *PERSPECTIVE_NODES, *ANALYSES, "encoding", "questions", "decoding")
 _RESULT_FILES = {f"{node}/zarr.json" for node in _RESULT_NODES}
 
 # Takes the staging folder and the results' key, saves any models there, and returns the nodes.
@@ -53,8 +55,6 @@ def publish_unfinished(run: Run, error: BaseException) -> str | None:
 
 
 def _publish_unfinished(run: Run, error: BaseException) -> str:
-    from pftools.perspective.results import with_clusters
-
     output = run.study.output
     attrs: dict[str, Any] = _root(run) | {"notes": []}
     stages = [stored for stored in run.finished if _holds_results(stored)]

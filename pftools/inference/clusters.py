@@ -10,7 +10,7 @@ import scipy
 import xarray as xr
 
 from pftools.spaces import GrayordinateSpace, ParcelSpace, Space, SurfaceSpace, VolumeSpace
-from pftools_schema.perspective import CORRECTED_MAPS
+from pftools_schema.perspective import statistic_of
 from pftools_schema.variables import NODES
 
 # Affines and statistics are stored as float32, whose rounding must decide nothing.
@@ -116,7 +116,7 @@ def cluster_table(
     min_extent: float,
     min_area: float = 0,
 ) -> xr.Dataset:
-    """The `clusters` node: a row per cluster of voxels with p < `alpha`, in every corrected map.
+    """The `clusters` node: a row per cluster of voxels with p < `alpha`, in these nodes' maps.
 
     Clusters under `min_extent` (mm³), or `min_area` (mm²) on a surface, are left out; regions
     have no size, and all stay.
@@ -125,11 +125,8 @@ def cluster_table(
     geometry = geometry_of(space)
     smallest = np.where(geometry.on_surface, min_area, min_extent) * (1 - _ROUNDING)
     rows = []
-    for analysis, statistic in CORRECTED_MAPS.items():
-        if analysis not in nodes:
-            continue
-        node = nodes[analysis]
-        maps = NODES[analysis][statistic].dims[0]
+    for analysis, node in nodes.items():
+        maps, statistic = node["p_fwer"].dims[0], statistic_of(analysis)
         for label in node[maps].values:
             one_map = node.sel({maps: label})
             found = _clusters(one_map[statistic].values, one_map["p_fwer"].values, geometry, alpha)

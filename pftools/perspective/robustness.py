@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import xarray as xr
 
-from pftools_schema.perspective import CORRECTED_MAPS
+from pftools_schema.perspective import statistic_of
 
 Nodes = Mapping[str, xr.Dataset]
 
@@ -34,8 +34,9 @@ def _own_rows(node: xr.Dataset) -> xr.Dataset:
 
 def _own_maps(nodes: Nodes) -> xr.Dataset:
     maps = []
-    for name, statistic in CORRECTED_MAPS.items():
-        rows = _own_rows(nodes[name])[[statistic, "p_fwer"]]
+    for name, node in nodes.items():
+        statistic = statistic_of(name)
+        rows = _own_rows(node)[[statistic, "p_fwer"]]
         dimension = "pair" if "pair" in rows.dims else "group"
         labels = [f"{name}: {label}" for label in rows[dimension].values]
         maps.append(

@@ -153,10 +153,20 @@ PERSPECTIVE_NODES: dict[str, dict[str, Variable]] = {
 # One subject's responses on the story's grid. Only the cache holds these.
 SERIES = variable("voxel time", "float32", "BOLD, less each voxel's level")
 
-# The statistic of each node that holds family-wise corrected maps.
-CORRECTED_MAPS = {
+# An analysis of pairs of models that is not declared above, under a name of its own.
+OTHER_ANALYSIS = {
+    "statistic": variable("pair voxel", "float32", "the analysis's statistic"),
+    **_max_test("pair"),
+    **_PAIR,
+}
+_STATISTICS = {
     "group_encoding": "r2_adj",
     "classification": "accuracy",
     "contrast": "t",
     "distance": "r",
 }
+
+
+def statistic_of(analysis: str) -> str:
+    """The variable that holds its maps."""
+    return _STATISTICS.get(analysis, "statistic")

@@ -3,7 +3,7 @@
 from pftools_schema.declaration import Variable
 from pftools_schema.decoding import DECODING_NODES
 from pftools_schema.encoding import ENCODING_NODES
-from pftools_schema.perspective import PERSPECTIVE_NODES
+from pftools_schema.perspective import OTHER_ANALYSIS, PERSPECTIVE_NODES
 from pftools_schema.questions import QUESTIONS_NODES
 from pftools_schema.space import SPACE
 
@@ -13,4 +13,4 @@ NODES = {"space": SPACE, **PERSPECTIVE_NODES, **ENCODING_NODES, **QUESTIONS_NODE
 def variables_of(node: str) -> dict[str, Variable]:
     """What a node may hold. `encoding/UTS03` is declared as `encoding/*`."""
     first, *names = node.split("/")
-    return NODES.get("/".join([first, *"*" * len(names)]), {})
+    return NODES.get("/".join([first, *"*" * len(names)]), {} if names else OTHER_ANALYSIS)

@@ -10,7 +10,9 @@ from scipy import signal, stats
 
 import pftools
 from benchmarks.advantage_calibration import EFFECTS, count_rejections
+from pftools.compute.fanout import Execution
 from pftools.perspective.advantage import advantage, advantage_node
+from pftools.perspective.analyses import ANALYSES
 from pftools.perspective.listeners import as_listeners
 from pftools.perspective.quality import quality_node
 from pftools.perspective.regional import regional_node
@@ -105,7 +107,7 @@ def test_a_sites_series_is_the_mean_over_its_cluster():
     space = VolumeSpace(np.ones((8, 1, 1), bool), np.diag([3.0, 3, 3, 1]))
     tests = StudyTests(SEGMENTS, EMBEDDINGS, {"a": "w", "b": "x"}, components=4, permutations=1)
     listeners = as_listeners(BOLD.assign_coords(voxel=np.arange(2, 8)))
-    distance = on_full_axis(tests.distance(listeners), 8)
+    distance = on_full_axis(ANALYSES["distance"].test(tests, listeners, Execution()), 8)
     distance["p_fwer"][0, [3, 5, 6]] = 0.01
     story = SEGMENTS.rename_axis("segment").to_xarray()
     nodes = {"space": space.to_dataset(), "story": story, "distance": distance}

@@ -7,10 +7,11 @@ import numpy as np
 import xarray as xr
 
 from pftools.inference.pvalues import familywise_p
+from pftools.perspective.analyses import ANALYSES
 from pftools.perspective.lags import cross_correlation
 from pftools.perspective.results import with_clusters
 from pftools.spaces import ParcelSpace, VolumeSpace
-from pftools_schema.perspective import CORRECTED_MAPS
+from pftools_schema.perspective import statistic_of
 from pftools_schema.variables import NODES
 
 PEAK = (-48.0, -24.0, 8.0)
@@ -109,7 +110,7 @@ def made_up_results(
     variants = [*models, *others]
 
     def maps(name, roles):
-        mean, spread, peak = SCALES[CORRECTED_MAPS[name]]
+        mean, spread, peak = SCALES[statistic_of(name)]
         null = mean + spread * rng.normal(size=(len(roles), size.permutations, 200)).max(axis=-1)
         noise = spread * rng.uniform(-1, 1, (len(roles), space.size))
         signal = np.outer([role in planted for role in roles], blob)
@@ -117,7 +118,7 @@ def made_up_results(
         p = familywise_p(values, null)
         null = null if select else null * np.nan
         return {
-            CORRECTED_MAPS[name]: np.where(selected, values, np.nan),
+            statistic_of(name): np.where(selected, values, np.nan),
             "p_fwer": np.where(selected, p, np.nan),
             "null_max": null,
             "null_max_labels": null - spread / 2,
@@ -135,7 +136,7 @@ def made_up_results(
             key: [by_role[int(role == "control")] for role in roles]
             for key, by_role in values.items()
         }
-        values |= maps(name, roles) if name in CORRECTED_MAPS else {}
+        values |= maps(name, roles) if name in ANALYSES else {}
         compared = joined(groups) * (1 + size.controls)
         return node(name, {"pair": pairs}, role=roles, groups=compared, **values)
 

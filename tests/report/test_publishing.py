@@ -26,7 +26,7 @@ def run_with(folder, *finished):
     read.write_text("onset")
     settings = RESULTS.attrs["study"] | {"kind": "perspective", "name": "x", "synthetic": False}
     study = SimpleNamespace(
-        output=folder / "results", files_read=[read], model_dump=lambda mode: settings
+        output=folder / "results", files_read=[read], model_dump=lambda mode: settings, texts=list
     )
     stages = [
         cache.stage(name, 1, []).ensure(lambda to, name=name: write_tree(to, {name: NODES[name]}))

@@ -9,6 +9,7 @@ import xarray as xr
 from prefect import get_run_logger
 
 from pftools.errors import InputError
+from pftools.perspective.analyses import ANALYSES
 from pftools.perspective.ingestion import extraction_jobs, ingestion_jobs
 from pftools.perspective.intersubject import select_voxels
 from pftools.perspective.listeners import Listeners
@@ -22,14 +23,6 @@ from pftools.store.stages import Stored
 from pftools_flows.perspective.designs import Design
 from pftools_flows.perspective.study.plan import Plan
 from pftools_flows.run import Run, stage_task
-
-# The voxelwise tests, by the name of their node and of their method in `StudyTests`.
-TITLES = {
-    "group_encoding": "Group encoding",
-    "classification": "Classification",
-    "contrast": "R² contrast",
-    "distance": "Distance",
-}
 
 
 @stage_task
@@ -97,7 +90,9 @@ def test_voxels(
     voxels = selected_voxels(isc)
 
     def test(tests: StudyTests, progress: Progress) -> xr.Dataset:
-        maps = getattr(tests, node)(listeners_of(plan, series, voxels), run.fanned_out(progress))
+        maps = ANALYSES[node].test(
+            tests, listeners_of(plan, series, voxels), run.fanned_out(progress)
+        )
         return on_full_axis(maps, plan.space.size)
 
     inputs = {"subject": series, "group of": membership_of(plan, series), "the voxels": voxels}
@@ -140,9 +135,10 @@ def _study_test(
     inputs: dict[str, Any],
     test: Callable[[StudyTests, Progress], xr.Dataset],
 ) -> Stored:
+    analysis = ANALYSES.get(node)  # the ratings have no maps, and are none
     options: dict[str, Any] = {
         "groups": design.groups,
-        "controls": [] if node == "group_encoding" else design.controls,
+        "controls": [] if analysis and not analysis.compares else design.controls,
         "components": design.components,
         "permutations": plan.study.statistics.permutations,
         "seed": plan.study.statistics.seed,
@@ -153,9 +149,13 @@ def _study_test(
         write_tree(folder, {node: test(tests, progress)})
 
     times = plan.segments[["onset", "offset"]].to_numpy()
-    title = ", ".join(filter(None, [TITLES.get(node, node.capitalize()), design.name]))
+    title = ", ".join(
+        filter(None, [analysis.title if analysis else node.capitalize(), design.name])
+    )
     inputs = inputs | {"the embeddings": embeddings, "the segments' times": times, "": options}
-    stage = run.cache.stage(node, 1, list(inputs.values()), names=list(inputs))
+    stage = run.cache.stage(
+        node, analysis.version if analysis else 1, list(inputs.values()), names=list(inputs)
+    )
     return run.stage(title, stage, build)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from pftools.inputs.problems import Problems
+from pftools.perspective.analyses import ANALYSES
 from pftools.store.stages import Stored
 from pftools_flows.perspective import brains, followup, models
 from pftools_flows.perspective.designs import Design, check_designs, study_design
@@ -62,10 +63,10 @@ def _test_models(
 
     design = study_design(plan)
     if not plan.study.models.variants:
-        return {"group_encoding": test("group_encoding", design)}
-    stages = {node: test(node, design) for node in brains.TITLES}
+        return {node: test(node, design) for node, each in ANALYSES.items() if not each.compares}
+    stages = {node: test(node, design) for node in ANALYSES}
     if checks := check_designs(plan):
-        repeated = {check.name: [test(node, check) for node in brains.TITLES] for check in checks}
+        repeated = {check.name: [test(node, check) for node in ANALYSES] for check in checks}
         stages["robustness"] = brains.compare_checks(run, plan, list(stages.values()), repeated)
     if plan.ratings is not None:
         stages["ratings"] = brains.test_ratings(run, plan, design, embeddings)

@@ -7,6 +7,7 @@ from typing import Any
 
 import xarray as xr
 
+from pftools.perspective.results import with_clusters
 from pftools.progress import Progress
 from pftools.store.nodes import read_nodes, write_tree
 from pftools.store.stages import Stored
@@ -48,8 +49,6 @@ def publish_results(
     settings["bold"]["lag"] = plan.scans[0].lag  # what `auto` came to
 
     def collect(folder: Path, _key: str) -> dict[str, xr.Dataset]:
-        from pftools.perspective.results import with_clusters
-
         for name, model in trained.items():
             shutil.copytree(model.folder, folder / "models" / name)
         nodes = read_nodes(*(stage.folder for stage in (described, *stages)))

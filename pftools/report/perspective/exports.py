@@ -14,7 +14,7 @@ from pftools.report.perspective.advantages import advantage_table
 from pftools.report.perspective.reading import Results
 from pftools.report.reading import labels
 from pftools.report.tables import write_tsv
-from pftools_schema.perspective import CORRECTED_MAPS
+from pftools_schema.perspective import statistic_of
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def _exports(results: Results) -> Iterator[_Export]:
         about = {"Description": f"ISC, {group}", "Threshold": rule}
         yield _Export("isc", "group", group, layers, results.selected, about)
     for each in (*results.maps, *results.advantages):
-        names = [CORRECTED_MAPS[each.node], "p_fwer", "null_mean"]
+        names = [statistic_of(each.node), "p_fwer", "null_mean"]
         layers = {name: each.data[name] for name in names if name in each.data}
         rule = f"family-wise p < {results.alpha:g}"
         if not each.is_advantage and not results.has_regions:

@@ -44,7 +44,7 @@ def describe_map(results: Results, one_map: CorrectedMap) -> str:
             else f"no significant {results.unit}"
         )
         return (
-            f"{outcome}; highest {analysis.statistic} {analysis.format(one_map.values[best])}, "
+            f"{outcome}; highest {analysis.statistic} {one_map.format(one_map.values[best])}, "
             f"corrected p = {p_value(one_map.p[best])}"
         )
     top = clusters.loc[clusters["peak"].idxmax()]
@@ -55,7 +55,7 @@ def describe_map(results: Results, one_map: CorrectedMap) -> str:
             f"{count(len(clusters), 'cluster')} ({count(clusters['voxels'].sum(), results.unit)})"
         )
     return (
-        f"{analysis.claim} in {size}; peak {analysis.statistic} {analysis.format(top['peak'])} "
+        f"{analysis.claim} in {size}; peak {analysis.statistic} {one_map.format(top['peak'])} "
         f"at {results.place_of(top['peak_voxel'])}, corrected p = {p_value(top['peak_p_fwer'])}"
     )
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from pftools.perspective.analyses import ANALYSES
 from pftools.report.brains import Layer, brain_pictures
 from pftools.report.page import Block, Picture, Section, Table, picture
 from pftools.report.perspective import charts
-from pftools.report.perspective.analyses import ANALYSES
 from pftools.report.perspective.findings import describe_map
 from pftools.report.perspective.layers import isc_layers, map_layer
 from pftools.report.perspective.listener_sections import assignment_blocks
@@ -109,8 +109,7 @@ def _cluster_table(results: Results, one_map: CorrectedMap) -> Table:
             "Size": [f"{number(extent, 0)} {unit}" for extent, unit in sizes],
             "Peak x, y, z (mm)": [position(*place) for place in rows[["x", "y", "z"]].to_numpy()],
         }
-    analysis = one_map.analysis
-    columns[f"Peak {analysis.statistic}"] = [analysis.format(peak) for peak in rows["peak"]]
+    columns[f"Peak {one_map.statistic}"] = [one_map.format(peak) for peak in rows["peak"]]
     if "null_mean" in one_map.data:
         at_peaks = one_map.data["null_mean"].values[rows["peak_voxel"]]
         columns["Null mean"] = [number(value) for value in at_peaks]

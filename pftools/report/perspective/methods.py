@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from pftools.perspective.analyses import ANALYSES
 from pftools.report.methods import METHODS, flatten_settings
 from pftools.report.page import Block, Section
 from pftools.report.perspective.reading import Results
@@ -12,24 +13,7 @@ from pftools.report.reading import labels
 from pftools.report.wording import count, listing, percent
 
 _TESTS = {
-    "group_encoding": (
-        "Group encoding is the adjusted R² of each group's mean response on its model's "
-        "components, tested against phase surrogates of that mean, which keep the story's opening."
-    ),
-    "classification": (
-        "For classification each listener was assigned the group whose model had the highest "
-        "adjusted R²; balanced accuracy was tested against shuffled group labels."
-    ),
-    "contrast": (
-        "The R² contrast is the two-sample t of the listeners' differences in R² between two "
-        "models, tested against shuffled group labels. The null of both is that the groups are "
-        "alike; whether a difference is particular to these models rests on the controls."
-    ),
-    "distance": (
-        "The models' cosine distance per segment was correlated with the absolute difference of "
-        "the group means, and tested against both phase surrogates and shuffled group labels; "
-        "the larger p is given."
-    ),
+    **{node: analysis.method for node, analysis in ANALYSES.items()},
     "ratings": (
         "The models' distance was correlated with the raters' mean z-score, and tested against "
         "phase surrogates of the ratings, after log duration and segment index were regressed "

@@ -9,11 +9,12 @@ import pandas as pd
 import xarray as xr
 
 from pftools.inference.clusters import Geometry, geometry_of
-from pftools.report.perspective.analyses import ANALYSES, Analysis
+from pftools.perspective.analyses import ANALYSES
+from pftools.perspective.analyses.base import Analysis
 from pftools.report.reading import UNITS, labels
-from pftools.report.wording import position
+from pftools.report.wording import number, percent, position
 from pftools.spaces import ParcelSpace, Space, restore_space
-from pftools_schema.perspective import CORRECTED_MAPS
+from pftools_schema.perspective import statistic_of
 from pftools_schema.variables import NODES
 
 _ADVANTAGES = {"contrast": "t of the difference", "distance": "difference in r"}
@@ -43,13 +44,16 @@ class CorrectedMap:
     def statistic(self) -> str:
         return _ADVANTAGES[self.node] if self.is_advantage else self.analysis.statistic
 
+    def format(self, value: float) -> str:
+        return percent(value) if self.analysis.as_percent else number(value)
+
     @property
     def is_control(self) -> bool:
         return self.is_advantage or ("role" in self.data and self.data["role"].item() == "control")
 
     @property
     def values(self) -> np.ndarray:
-        return self.data[CORRECTED_MAPS[self.node]].values
+        return self.data[statistic_of(self.node)].values
 
     @property
     def p(self) -> np.ndarray:
@@ -179,8 +183,8 @@ class Results:
     @cached_property
     def maps(self) -> list[CorrectedMap]:
         maps = []
-        for node in filter(self.__contains__, CORRECTED_MAPS):
-            dimension = NODES[node]["p_fwer"].dims[0]
+        for node in filter(self.__contains__, ANALYSES):
+            dimension = str(self[node]["p_fwer"].dims[0])
             of_node = self.clusters[self.clusters["analysis"] == node]
             for index, label in enumerate(labels(self[node][dimension])):
                 data, rows = self[node].isel({dimension: index}), of_node[of_node["map"] == label]
@@ -195,7 +199,7 @@ class Results:
         for label in labels(self["advantage"]["pair"]) if "advantage" in self else []:
             own = self["advantage"].sel(pair=label)
             for node in _ADVANTAGES:
-                name = CORRECTED_MAPS[node]
+                name = statistic_of(node)
                 kept = [str(each) for each in own if str(each).partition("_")[0] == name]
                 data = xr.Dataset({each.removeprefix(f"{name}_"): own[each] for each in kept})
                 data["study_pair"], passed = own["study_pair"], data["p_fwer"].values < self.alpha

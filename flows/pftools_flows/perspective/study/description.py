@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from pftools.compute.tasks import local_cores
 from pftools.inputs.problems import listing
+from pftools.perspective.analyses import ANALYSES
 from pftools.spaces import GrayordinateSpace, ParcelSpace, SurfaceSpace, VolumeSpace
 from pftools_flows.perspective.study.costs import estimate_costs
 from pftools_flows.perspective.study.plan import Plan
@@ -94,10 +95,9 @@ def _analyses(plan: Plan) -> Iterator[str]:
     )
     yield f"Group encoding of {listing(plan.groups)}"
     if plan.study.models.variants:
-        tests = "Classification and distance"
-        if plan.ratings is not None:
-            tests = "Classification, distance and ratings"
-        yield f"{tests} for {' vs '.join(plan.groups.values())}"
+        tests = [each.title for each in ANALYSES.values() if each.compares]
+        tests += ["Ratings"] if plan.ratings is not None else []
+        yield f"For {' vs '.join(plan.groups.values())}: {listing(tests)}"
         for control in plan.study.controls:
             yield f"The same for the control {' vs '.join(control)}"
     yield (
