@@ -19,7 +19,7 @@ def commands(scratch, words, posts):
     runs = {
         "permutation_tests": [[]],
         "scaling": [[]],
-        "ingestion": [[]],
+        "ingestion": [["--resolution", 4, "--volumes", 160]],
         "finetuning": [[*posts, "--posts", 12]] if posts else [],
         "ridge": [
             ["full", "third", "--peer-voxels", "500"],

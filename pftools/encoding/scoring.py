@@ -85,12 +85,20 @@ def compare_predictions(
     mean = parts.sum(axis=-1, dtype=float) / max(np.isfinite(tally.observed[0]).sum(), 1)
     null = np.abs(test.draw(drawn) @ mean.T)
     exceedances = np.sum(null >= tie_floor(np.abs(mean.sum(axis=1))), axis=0)
-    maps = {f"difference_{name}": values for name, values in _p_values(tally).items()}
+    difference, tested = tally.extras["difference"], _p_values(tally)
+    # The test ignores what is slower than a block, and may favour the model with the lower r.
+    is_contrary = difference * parts.sum(axis=1) < 0
+    p, p_fwer = (np.where(is_contrary, 1, tested[name]) for name in ("p", "p_fwer"))
+    exceedances[difference.sum(axis=-1) * mean.sum(axis=1) < 0] = permutations
+    screened = p
     if promising is not None:
-        either = [promising[first] | promising[second] for first, second in pairs]
-        screened = np.where(either, maps["difference_p"], np.nan)
-        maps["difference_q"] = np.stack([benjamini_hochberg(of_pair) for of_pair in screened])
-    maps["difference"] = _where_tested(parts.sum(axis=1), tally)
+        screened = np.where([promising[a] | promising[b] for a, b in pairs], p, np.nan)
+    maps = {
+        "difference": _where_tested(difference, tally),
+        "difference_p": p,
+        "difference_q": np.stack([benjamini_hochberg(of_pair) for of_pair in screened]),
+        "difference_p_fwer": p_fwer,
+    }
     return xr.Dataset(
         {
             **{name: (("comparison", "voxel"), values) for name, values in maps.items()},
@@ -128,9 +136,7 @@ def _where_tested(values: np.ndarray, tally: Tally) -> np.ndarray:
 
 
 def _p_values(tally: Tally) -> dict[str, np.ndarray]:
-    p = permutation_p(tally.exceedances, tally.null_max.shape[1])
     return {
-        "p": p,
-        "q": np.stack([benjamini_hochberg(of_map) for of_map in p]),
+        "p": permutation_p(tally.exceedances, tally.null_max.shape[1]),
         "p_fwer": familywise_p(tally.observed, tally.null_max),
     }

@@ -141,18 +141,18 @@ def test_a_surrogate_equals_shifting_the_predictions_phases_by_hand():
         np.testing.assert_allclose(null[permutation, 0], expected, atol=1e-5)
 
 
-def test_a_paired_permutation_is_close_to_swapping_blocks_by_hand():
-    random = np.random.default_rng(2)
-    series = smooth_noise(random, 3, 4, 211) + smooth_noise(random, 4, 211)
-    test = PairedTest(VOLUMES, [(0, 1)], 2.0, seed=0)
+def test_a_paired_permutation_equals_swapping_blocks_by_hand():
+    series = smooth_noise(np.random.default_rng(2), 3, 4, 211)
+    test, lengths = PairedTest(VOLUMES, [(0, 1)], 2.0, seed=0), [31, 30, 30, 30, 30, 30, 30]
     signs = test.draw(range(6))
-    null = test.evaluate(signs, *test.prepare(series).data)[:, 0]
-    y, a, b = stats.zscore(centred(series), axis=-1)
-    swapped = np.repeat(signs < 0, [31, 30, 30, 30, 30, 30, 30], axis=1)[:, None]
-    mixed = np.stack([np.where(swapped, b, a), np.where(swapped, a, b)])
-    first, second = (y * mixed).mean(axis=-1) / np.sqrt((mixed**2).mean(axis=-1))
-    np.testing.assert_allclose(null[0], np.abs(first - second)[0], atol=1e-5)
-    np.testing.assert_allclose(null, np.abs(first - second), atol=2e-3)
+    null = test.evaluate(signs, *test.prepare(series).data)
+    y = stats.zscore(centred(series[0]), axis=-1)
+    blocks = np.split(series[1:], np.cumsum(lengths[:-1]), axis=-1)
+    scores = [stats.zscore(block[..., 2:], axis=-1) for block in blocks]
+    a, b = np.concatenate([np.pad(each, [(0, 0), (0, 0), (2, 0)]) for each in scores], axis=-1)
+    swapped = np.repeat(signs < 0, lengths, axis=1)[:, None]
+    expected = (y * (np.where(swapped, b, a) - np.where(swapped, a, b))).mean(axis=-1)
+    np.testing.assert_allclose(null[:, 0], np.abs(expected), atol=1e-5)
     assert not swapped[0].any()
     assert swapped[1:].any()
 
@@ -160,13 +160,24 @@ def test_a_paired_permutation_is_close_to_swapping_blocks_by_hand():
 def test_models_that_are_equally_good_seldom_differ_on_the_mean_of_many_voxels():
     def differ(seed):
         random = np.random.default_rng(seed)
-        # Each model's errors have the same size in all voxels, as its features' variance does.
-        errors = smooth_noise(random, 3, 60, 300) * np.exp(0.2 * smooth_noise(random, 3, 1, 300))
-        y, a, b = errors + 0.8 * smooth_noise(random, 60, 300)
+        # A model's few features make its errors alike in all voxels.
+        errors = random.standard_normal((3, 300, 4), np.float32) @ smooth_noise(random, 3, 4, 300)
+        y, a, b = errors / 2 + smooth_noise(random, 300, 300)
         found = compare_predictions(y, {"a": a, "b": b}, {"s": 300}, [["a", "b"]], permutations=99)
         return found["mean_difference_p"].item() <= 0.05
 
     assert sum(map(differ, range(200))) <= 18
+
+
+def test_the_model_with_the_higher_r_is_never_called_better_for_the_others_merit():
+    quick, noise = smooth_noise(np.random.default_rng(0), 2, 5, 600)
+    slow = np.tile(np.repeat([3, -3], 300), (5, 1)).astype(np.float32)
+    predictions = {"slow": slow + noise, "quick": quick, "flat": slow}
+    pairs = [["slow", "quick"], ["flat", "quick"]]
+    found = compare_predictions(slow + quick, predictions, {"s": 600}, pairs)
+    assert (found["difference"] > 0.3).all()
+    for name in ("difference_p", "difference_q", "difference_p_fwer", "mean_difference_p"):
+        assert (found[name] == 1).all()
 
 
 def test_both_tests_hold_their_level_under_drift_and_a_common_onset():

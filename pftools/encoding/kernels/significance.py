@@ -1,5 +1,6 @@
 """Tests of held-out predictions. Their series are the responses, then each model's predictions."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -20,7 +21,9 @@ from pftools.inference.surrogates import PHASES, parseval_weights, phase_steps
 USUAL_TR = 2.0
 SKIPPED_VOLUMES = 20  # any story's start moves the signal, whatever its words are
 SWAPPED_VOLUMES = 30  # shorter blocks depend on each other, and give too many false positives
+GAP_SECONDS = 4.0  # left out at a block's start, which follows on from the last one's end
 TREND_DEGREE = 3
+_FLAT = 1e-6  # of a prediction's variance: a block with less holds only rounding
 
 
 class _OnTestStories(Statistic):
@@ -87,11 +90,12 @@ class PredictionTest(_OnTestStories):
 
 
 class PairedTest(_OnTestStories):
-    """The size of a difference in r, against swaps of two z-scored predictions in blocks.
+    """The size of a difference in r, against swaps of two predictions in blocks.
 
+    Each block of a prediction is z-scored by itself. A scale or a mean that blocks shared would
+    favour one model in all of them, and models that are equally good would differ too often.
     A swap turns the sign of that block's part of the difference, so only the parts are kept.
-    It also moves variance from one prediction to the other, which changes both r. The parts
-    include that to first order; without it, models that are equally good differ too often.
+    They and the plain difference in r are extras.
     """
 
     def __init__(
@@ -110,18 +114,19 @@ class PairedTest(_OnTestStories):
             for story, length in self.volumes.items()
             for block in np.array_split(range(length), self.blocks[story])
         ]
-        membership = np.repeat(np.eye(len(lengths), dtype=np.float32), lengths, axis=0)
-        products, powers = (
-            (factor * unit[1:]) @ beside(membership, series) for factor in (unit[0], unit[1:])
+
+        def fit(block: Array) -> Array:
+            block = block[..., min(math.ceil(GAP_SECONDS / self.tr), block.shape[-1] // 4) :]
+            centred = without_trend(block[1:], 0)
+            spread = xp.sqrt(xp.vecdot(centred, centred) / block.shape[-1] * unit.shape[-1] + _FLAT)
+            return xp.vecdot(block[0], centred) / spread
+
+        fits = xp.stack([fit(unit[..., at]) for at in band_slices(lengths)], axis=-1)
+        parts, difference = (
+            xp.stack([of_model[first] - of_model[second] for first, second in self.pairs])
+            for of_model in (fits, xp.vecdot(unit[0], unit[1:]))
         )
-        r = xp.sum(products, axis=-1, keepdims=True)
-        parts = xp.stack(
-            [
-                products[a] - products[b] - (r[a] + r[b]) / 4 * (powers[a] - powers[b])
-                for a, b in self.pairs
-            ]
-        )
-        return Prepared((parts,), valid, {"parts": parts.mT})
+        return Prepared((parts,), valid, {"parts": parts.mT, "difference": difference})
 
     def draw(self, permutations: range) -> np.ndarray:
         # A phase for each block; those of the second half-turn swap it.

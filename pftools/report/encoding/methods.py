@@ -3,7 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from pftools.encoding.kernels.significance import SKIPPED_VOLUMES, SWAPPED_VOLUMES, USUAL_TR
+from pftools.encoding.kernels.significance import (
+    GAP_SECONDS,
+    SKIPPED_VOLUMES,
+    SWAPPED_VOLUMES,
+    USUAL_TR,
+)
 from pftools.report.encoding.reading import SubjectResults
 from pftools.report.methods import METHODS
 from pftools.report.page import Block, Section
@@ -76,8 +81,9 @@ def _tests(attrs: Mapping[Any, Any], subjects: Sequence[SubjectResults]) -> Iter
         yield "The noise ceiling is CCmax over repeated hearings, and at least 0.25."
     if subjects[0].names("comparison"):
         yield (
-            "Differences in r were tested two-sided, by swapping the two z-scored predictions in "
-            f"blocks of about {SWAPPED_VOLUMES} volumes or {SWAPPED_VOLUMES * USUAL_TR:g} s, "
-            "whichever is longer, and scaling them again. Their false discovery rate was "
-            "controlled among the voxels that either model predicted in cross-validation."
+            "Differences in r were tested two-sided, by swapping the two predictions in blocks of "
+            f"about {SWAPPED_VOLUMES} volumes or {SWAPPED_VOLUMES * USUAL_TR:g} s, whichever is "
+            f"longer, each without its first {GAP_SECONDS:g} s and z-scored by itself. Where those "
+            "blocks favoured the model with the lower r, p was set to 1. The false discovery rate "
+            "was controlled among the voxels that either model predicted in cross-validation."
         )
