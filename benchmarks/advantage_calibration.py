@@ -18,10 +18,10 @@ from pftools.perspective.advantage import advantage
 from pftools.perspective.kernels.regression import regression_basis
 from pftools.perspective.kernels.segments import overlap_weights
 from pftools.perspective.ratings import net_of_timing
-from pftools.simulate.null import NULL_CASES, null_bold, null_ratings
+from pftools.simulate.null import NULL_CASES, autocorrelated, null_bold, null_ratings
 
 # What the groups' differences and the ratings follow. Only the last is no null.
-EFFECTS = ("neither pair", "both pairs alike", "the study's pair")
+EFFECTS = ("neither pair", "something else", "both pairs alike", "the study's pair")
 
 
 def fit_effects(model_sets, effect):
@@ -53,7 +53,8 @@ def divergence(unit, effect):
 def rejections(case, effect, segments, model_sets, leanings, seed):
     random = np.random.default_rng(seed)
     ratings = null_ratings(segments, random)
-    bold = null_bold(case, segments, random, story=0.8 * (effect == "neither pair"))
+    bold = null_bold(case, segments, random, story=0.8 * (effect in EFFECTS[:2]))
+    group = (bold["group"] == "b").values.astype(int)
 
     def test(bold):
         options = {"permutations": PERMUTATIONS, "seed": seed}
@@ -61,11 +62,13 @@ def rejections(case, effect, segments, model_sets, leanings, seed):
 
     if effect == "neither pair":
         fits = parted = test(bold)
+    elif effect == "something else":
+        own = autocorrelated(random, (bold.sizes["time"], 2 * bold.sizes["voxel"]), 0.7)
+        fits = parted = test(bold + 0.6 * own.T.reshape(2, *bold.shape[1:])[group])
     else:
         times = [segments[name].to_numpy() for name in ("onset", "offset")]
         weights = overlap_weights(*times, bold["time"].values)
         on_volumes = np.linalg.pinv(weights / weights.sum(axis=1, keepdims=True), rtol=0.1).T
-        group = (bold["group"] == "b").values.astype(int)
         distances = np.array([pftools.model_distance(*models).values for models in model_sets])
         centred = distances - distances.mean(axis=1, keepdims=True)
         size = divergence(centred / np.linalg.norm(centred, axis=1, keepdims=True), effect)

@@ -11,12 +11,13 @@ import pandas as pd
 import xarray as xr
 
 from pftools.compute.fanout import Execution
-from pftools.perspective.classification import contrast
+from pftools.perspective.classification import designs
 from pftools.perspective.distance import distance_correlation
 from pftools.perspective.embeddings import model_distance
 from pftools.perspective.kernels.classification import ContrastAdvantage
+from pftools.perspective.kernels.leaning import LeaningAdvantage
 from pftools.perspective.listeners import Listeners, as_listeners
-from pftools.perspective.maps import DEFAULT_EXECUTION
+from pftools.perspective.maps import DEFAULT_EXECUTION, corrected_maps, run_test
 from pftools.perspective.ratings import net_of_timing, ratings_correlation
 from pftools.perspective.study import StudyTests
 
@@ -40,22 +41,20 @@ def advantage(
     analysis's r (`r`) and in the ratings' partial r (`ratings_r`), with their p and their nulls.
     """
     listeners = as_listeners(bold)
-    first, second = execution.share(0, 2), execution.share(1, 2)
-    fits = contrast(
-        listeners, segments, groups, model_sets, permutations, seed, True, first, ContrastAdvantage
-    )
+    fits = _test_contrast(listeners, segments, groups, model_sets, permutations, seed, execution)
+    last = execution.share(2, 3)
     distances = np.array([model_distance(*models).values for models in model_sets])
     centred = distances - distances.mean(axis=1, keepdims=True)
     maps = _test_differences(
         centred / np.linalg.norm(centred, axis=1, keepdims=True),
         lambda series: distance_correlation(
-            listeners, segments, series, permutations=permutations, seed=seed, execution=second
+            listeners, segments, series, permutations=permutations, seed=seed, execution=last
         ),
         ["r", "null_max", "null_max_labels"],
         "p_fwer",
     )
     parts = [
-        fits.rename(p_fwer="t_p_fwer", null_max="t_null_max"),
+        fits,
         maps.rename(p_fwer="r_p_fwer", null_max="r_null_max", null_max_labels="r_null_max_labels"),
     ]
     if ratings is not None:
@@ -92,6 +91,37 @@ def advantage_node(
             result = result.assign_coords(pair=[pair.label for pair in controls])
             results.append(result.assign(study_pair=("pair", [own.label] * len(controls))))
     return xr.concat(results, "pair") if results else xr.Dataset()
+
+
+def _test_contrast(
+    listeners: Listeners,
+    segments: pd.DataFrame,
+    groups: Sequence[str],
+    model_sets: Sequence[Sequence[xr.DataArray]],
+    permutations: int,
+    seed: int,
+    execution: Execution,
+) -> xr.Dataset:
+    """Shuffled labels alone would not do. Whatever a group shares fits some models better by
+    chance, and all its listeners repeat that accident."""
+    arguments = listeners.as_groups(groups, True), *designs(listeners, segments, model_sets), seed
+    by_labels = run_test(
+        ContrastAdvantage(*arguments), listeners, permutations, execution.share(0, 3)
+    )
+    by_phases = run_test(
+        LeaningAdvantage(*arguments), listeners, permutations, execution.share(1, 3)
+    )
+    labels = corrected_maps("t", by_labels, listeners)
+    phases = corrected_maps("leaning", by_phases, listeners)
+    return xr.Dataset(
+        {
+            "t": labels["t"],
+            "t_p_fwer": np.maximum(labels["p_fwer"], phases["p_fwer"]),
+            "t_null_max": labels["null_max"],
+            "leaning": phases["leaning"],
+            "leaning_null_max": phases["null_max"],
+        }
+    )
 
 
 def _test_differences(

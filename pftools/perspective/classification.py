@@ -58,7 +58,7 @@ def classify(
     execution: Execution = DEFAULT_EXECUTION,
 ) -> xr.Dataset:
     """Classify with several sets of embeddings, each one per group, in one pass over the data."""
-    weights, models = _designs(listeners, segments, model_sets)
+    weights, models = designs(listeners, segments, model_sets)
     statistic = Classification(listeners.as_groups(groups, detrend), weights, models, seed)
     tally = run_test(statistic, listeners, permutations, execution)
     result = corrected_maps("accuracy", tally, listeners).assign_attrs(group_order=list(groups))
@@ -75,15 +75,14 @@ def contrast(
     seed: int,
     detrend: bool = True,
     execution: Execution = DEFAULT_EXECUTION,
-    kernel: type[Contrast] = Contrast,
 ) -> xr.Dataset:
     """The R² contrast of two groups. Unlike accuracy, it works when one model fits all better."""
-    weights, models = _designs(listeners, segments, model_sets)
-    statistic = kernel(listeners.as_groups(groups, detrend), weights, models, seed)
+    weights, models = designs(listeners, segments, model_sets)
+    statistic = Contrast(listeners.as_groups(groups, detrend), weights, models, seed)
     return corrected_maps("t", run_test(statistic, listeners, permutations, execution), listeners)
 
 
-def _designs(
+def designs(
     listeners: Listeners, segments: pd.DataFrame, model_sets: Sequence[Sequence[xr.DataArray]]
 ) -> tuple[np.ndarray, list[list[np.ndarray]]]:
     weights = listeners.segment_weights(segments)

@@ -108,8 +108,10 @@ PERSPECTIVE_NODES: dict[str, dict[str, Variable]] = {
     "advantage": {
         "study_pair": variable("pair", "str", "the study's models of the same groups"),
         "t": variable("pair voxel", "float32", "t of the study's R² contrast less the control's"),
-        "t_p_fwer": variable("pair voxel", "float64", "one-sided p, family-wise over voxels"),
+        "t_p_fwer": variable("pair voxel", "float64", "the larger family-wise p of t and leaning"),
         "t_null_max": variable("pair permutation", "float32", "largest null value of any voxel"),
+        "leaning": variable("pair voxel", "float32", "that difference in the groups' means"),
+        "leaning_null_max": variable("pair permutation", "float32", "its largest in a surrogate"),
         "r": variable("pair voxel", "float32", "the study's distance r less the control's"),
         "r_p_fwer": variable("pair voxel", "float64", "one-sided p, family-wise over voxels"),
         "r_null_max": variable("pair permutation", "float32", "largest null value of any voxel"),

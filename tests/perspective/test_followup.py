@@ -51,13 +51,18 @@ BOLD = labelled(RANDOM.normal(size=(12, 6, 80)))
 def test_advantages_are_the_differences_of_the_pairs_own_statistics():
     result = advantage(BOLD, SEGMENTS, "ab", MODEL_SETS, RATINGS, permutations=20).isel(pair=0)
 
-    def r2(model):
+    def r2(model, values):
         design = np.column_stack([np.ones(40), model])
-        residuals = by_segment(BOLD) @ (np.eye(40) - design @ np.linalg.pinv(design))
-        return 1 - residuals.var(axis=-1) / by_segment(BOLD).var(axis=-1)
+        residuals = values @ (np.eye(40) - design @ np.linalg.pinv(design))
+        return 1 - residuals.var(axis=-1) / values.var(axis=-1)
 
-    (w, x), (y, z) = MODEL_SETS
-    gain = (r2(w) - r2(x)) - (r2(y) - r2(z))
+    def advantages(values):
+        w, x, y, z = (r2(model, values) for models in MODEL_SETS for model in models)
+        return (w - x) - (y - z)
+
+    gain = advantages(by_segment(BOLD))
+    first, second = advantages(by_segment(BOLD).reshape(2, 6, 6, 40).mean(axis=1))
+    np.testing.assert_allclose(result["leaning"], (first - second) * 39 / 34, atol=1e-5)
     np.testing.assert_allclose(result["t"], stats.ttest_ind(gain[:6], gain[6:])[0], atol=1e-3)
     distances = xr.concat([pftools.model_distance(*models) for models in MODEL_SETS], "pair")
     r = pftools.distance_correlation(BOLD, SEGMENTS, distances, permutations=1)["r"]

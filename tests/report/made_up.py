@@ -66,6 +66,7 @@ def advantage(nodes):
             name if key == name else f"{name}_{key}": array.values[own]
             for key, array in nodes[source].items()
         }
+    values |= {"leaning": values["r"], "leaning_null_max": values["r_null_max"]}
     ratings = {"ratings_r": "partial_r", "ratings_p": "p", "ratings_null": "null_r"}
     values |= {name: nodes["ratings"][source].values[own] for name, source in ratings.items()}
     return node("advantage", {"pair": nodes["distance"]["pair"][roles == "control"]}, **values)

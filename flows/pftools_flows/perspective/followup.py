@@ -59,7 +59,7 @@ def test_against_controls(
         "the ratings": None if plan.ratings is None else plan.ratings.to_numpy(),
         "": options,
     }
-    stage = _stage(run, plan, "advantage", series, inputs)
+    stage = _stage(run, plan, "advantage", series, inputs, version=2)
     return run.stage("The study against its controls", stage, build)
 
 
@@ -83,6 +83,8 @@ def trace_regions(
     return run.stage("Regional series", _stage(run, plan, "regional", series, inputs), build)
 
 
-def _stage(run: Run, plan: Plan, name: str, series: Series, inputs: dict[str, Any]) -> Stage:
+def _stage(
+    run: Run, plan: Plan, name: str, series: Series, inputs: dict[str, Any], version: int = 1
+) -> Stage:
     inputs = {"subject": series, "group of": membership_of(plan, series)} | inputs
-    return run.cache.stage(name, 1, list(inputs.values()), names=list(inputs))
+    return run.cache.stage(name, version, list(inputs.values()), names=list(inputs))

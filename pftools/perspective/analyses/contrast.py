@@ -21,8 +21,8 @@ ANALYSIS = Analysis(
     by_pairs_of_groups(_test),
     title="R² contrast",
     statistic="t",
-    question="Where does each group lean towards its own model? Unlike accuracy, this still shows "
-    "when one model fits everybody better.",
+    question="Where does each group lean towards its own model, more than the other group does? "
+    "Unlike accuracy, this still shows when one model fits everybody better.",
     claim="each group leans towards its own model",
     method="The R² contrast is the two-sample t of the listeners' differences in R² between two "
     "models, tested against shuffled group labels. The null of both is that the groups are "

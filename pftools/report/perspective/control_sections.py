@@ -57,6 +57,13 @@ def _nulls(results: Results, control: str) -> Iterator[Picture]:
             figure = charts.plot_map_null(results, each)
             yield picture(figure, f"{each.analysis.title}.", f"{each.title} null")
     own = results["advantage"].sel(pair=control)
+    if np.isfinite(own["leaning"]).any():
+        null = {"phase surrogates": own["leaning_null_max"].values}
+        figure = plot_null(
+            null, float(own["leaning"].max()), results.alpha, "highest difference in R²"
+        )
+        caption = "R² contrast, of the groups' means."
+        yield picture(figure, caption, f"leaning advantage over {control} null")
     if "ratings_r" in own and np.isfinite(own["ratings_r"]):
         null = {"phase surrogates": own["ratings_null"].values}
         figure = plot_null(null, own["ratings_r"].item(), results.alpha, "difference in partial r")

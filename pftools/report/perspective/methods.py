@@ -20,9 +20,11 @@ _TESTS = {
         "out of both."
     ),
     "advantage": (
-        "The study's models were tested against each control's under the same nulls: by the "
-        "two-sample t of the listeners' R² difference for the study less that for the control, and "
-        "by the difference of the two pairs' correlations."
+        "The study's models were tested against each control's by the difference of the two pairs' "
+        "correlations, under the same nulls. For the contrast, the listeners' R² difference for "
+        "the study less that for the control was tested by its two-sample t against shuffled "
+        "labels, and in the groups' means against phase surrogates that both means share; the "
+        "larger p is given."
     ),
 }
 
