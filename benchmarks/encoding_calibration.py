@@ -4,13 +4,14 @@ python -m benchmarks.encoding_calibration [--datasets N] [--voxels N] [--cases N
 
 A dataset is one test story of ten minutes. Two models predict it from slow features that are
 unrelated to the responses. Responses and predictions all drift and answer the story's start.
-Where the models are equally good, they do predict the responses, so only the paired rows are nulls.
+In the last two cases they predict the responses equally well, so only the paired rows are nulls.
 """
 
 import argparse
 
 import numpy as np
 import pandas as pd
+from scipy.stats import zscore
 
 from benchmarks.encoding_controls import rejections_in
 from pftools.simulate.null import autocorrelated
@@ -22,10 +23,11 @@ CASES = {
     "TR 0.5": {"tr": 0.5},
     "changing noise": {"noise_change": 0.25},
     "equally good": {"signal": 1},
+    "slow and quick": {"apart": 1},
 }
 
 
-def simulate(random, voxels, tr=2, noise_change=0, signal=0):
+def simulate(random, voxels, tr=2, noise_change=0, signal=0, apart=0):
     """Responses and two predictions, each (voxel, time), and the TR."""
     time = np.arange(tr / 2, SECONDS, tr)
 
@@ -39,7 +41,10 @@ def simulate(random, voxels, tr=2, noise_change=0, signal=0):
 
     responses = (slow(voxels, 3) + from_features() / 2) * np.exp(noise_change * slow(1, 50))
     common = 3 * (time / 6) * np.exp(1 - time / 6) + time / SECONDS + signal * from_features()
-    own = responses, from_features(), from_features()
+    own = [responses, from_features(), from_features()]
+    if apart:  # each model has a part of the responses, of equal size and another pace
+        lasting, brief = (apart * zscore(slow(voxels, seconds), axis=1) for seconds in (100, 1.5))
+        own = [own[0] + lasting + brief, own[1] + lasting, own[2] + brief]
     return *((each + common).astype("f4") for each in own), tr
 
 

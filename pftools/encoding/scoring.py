@@ -81,20 +81,18 @@ def compare_predictions(
     drawn, names = range(1, permutations + 1), list(predictions)
     test = PairedTest(volumes, [(names.index(a), names.index(b)) for a, b in pairs], tr, seed)
     tally = fan_out(test, [responses, *predictions.values()], drawn, execution)
-    parts = tally.extras["parts"]  # (pair, block, voxel), and 0 where a voxel is not tested
+    parts = tally.extras["parts"]  # (map, block, voxel), and 0 where a voxel is not tested
     mean = parts.sum(axis=-1, dtype=float) / max(np.isfinite(tally.observed[0]).sum(), 1)
     null = np.abs(test.draw(drawn) @ mean.T)
     exceedances = np.sum(null >= tie_floor(np.abs(mean.sum(axis=1))), axis=0)
-    difference, tested = tally.extras["difference"], _p_values(tally)
-    # The test ignores what is slower than a block, and may favour the model with the lower r.
-    is_contrary = difference * parts.sum(axis=1) < 0
-    p, p_fwer = (np.where(is_contrary, 1, tested[name]) for name in ("p", "p_fwer"))
-    exceedances[difference.sum(axis=-1) * mean.sum(axis=1) < 0] = permutations
+    sums, tested = parts.sum(axis=1), _p_values(tally)
+    p, p_fwer = (_of_both(tested[name], sums) for name in ("p", "p_fwer"))
+    mean_p = _of_both(permutation_p(exceedances, permutations), mean.sum(axis=1))
     screened = p
     if promising is not None:
         screened = np.where([promising[a] | promising[b] for a, b in pairs], p, np.nan)
     maps = {
-        "difference": _where_tested(difference, tally),
+        "difference": _where_tested(sums[: len(pairs)], tally),
         "difference_p": p,
         "difference_q": np.stack([benjamini_hochberg(of_pair) for of_pair in screened]),
         "difference_p_fwer": p_fwer,
@@ -102,7 +100,7 @@ def compare_predictions(
     return xr.Dataset(
         {
             **{name: (("comparison", "voxel"), values) for name, values in maps.items()},
-            "mean_difference_p": ("comparison", permutation_p(exceedances, permutations)),
+            "mean_difference_p": ("comparison", mean_p),
         },
         coords={"comparison": [" vs ".join(pair) for pair in pairs]},
     )
@@ -129,6 +127,12 @@ def _halves(spaces: Mapping[str, Sequence[str]]) -> Iterator[tuple[str, str, str
             for other in names[at + 1 :]:
                 if sorted([*spaces[one], *spaces[other]]) == sorted(spaces[joint]):
                     yield joint, one, other
+
+
+def _of_both(p: np.ndarray, differences: np.ndarray) -> np.ndarray:
+    """The larger p of each pair's two maps, or 1 where they favour different models."""
+    is_contrary = np.multiply(*np.split(differences, 2)) < 0
+    return np.where(is_contrary, 1, np.maximum(*np.split(p, 2)))
 
 
 def _where_tested(values: np.ndarray, tally: Tally) -> np.ndarray:

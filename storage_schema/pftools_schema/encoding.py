@@ -25,10 +25,12 @@ ENCODING_NODES: dict[str, dict[str, Variable]] = {
         "chosen_layer": variable("features", "int32", "the layer that training chose, or -1"),
         "layer_cv_r2": variable("features layer", "float64", "mean cv_r2 of each layer tried"),
         "difference": variable(_PAIR, "float32", "the first model's r less the second's"),
-        "difference_p": variable(_PAIR, "float64", "two-sided p against swaps in blocks"),
+        "difference_p": variable(_PAIR, "float64", "the larger p of two tests by swaps in blocks"),
         "difference_q": variable(_PAIR, "float64", "q among the voxels that training predicts"),
-        "difference_p_fwer": variable(_PAIR, "float64", "two-sided p, family-wise over voxels"),
-        "mean_difference_p": variable("comparison", "float64", "two-sided p of the voxels' mean"),
+        "difference_p_fwer": variable(_PAIR, "float64", "the same, family-wise over voxels"),
+        "mean_difference_p": variable(
+            "comparison", "float64", "the same tests of the voxels' mean"
+        ),
         "variance": variable("part voxel", "float32", "unique or shared R² on the test stories"),
         "in_roi": variable("roi voxel", "bool", "whether the voxel lies in the region"),
     },

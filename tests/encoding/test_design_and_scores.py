@@ -142,19 +142,25 @@ def test_a_surrogate_equals_shifting_the_predictions_phases_by_hand():
 
 
 def test_a_paired_permutation_equals_swapping_blocks_by_hand():
-    series = smooth_noise(np.random.default_rng(2), 3, 4, 211)
-    test, lengths = PairedTest(VOLUMES, [(0, 1)], 2.0, seed=0), [31, 30, 30, 30, 30, 30, 30]
+    random, lengths = np.random.default_rng(2), [31, 30, 30, 30, 30, 30, 30]
+    series = smooth_noise(random, 3, 4, 211) + smooth_noise(random, 4, 211)
+    test = PairedTest(VOLUMES, [(0, 1)], 2.0, seed=0)
     signs = test.draw(range(6))
-    null = test.evaluate(signs, *test.prepare(series).data)
-    y = stats.zscore(centred(series[0]), axis=-1)
-    blocks = np.split(series[1:], np.cumsum(lengths[:-1]), axis=-1)
-    scores = [stats.zscore(block[..., 2:], axis=-1) for block in blocks]
-    a, b = np.concatenate([np.pad(each, [(0, 0), (0, 0), (2, 0)]) for each in scores], axis=-1)
+    of_stories, within = test.evaluate(signs, *test.prepare(series).data).swapaxes(0, 1)
     swapped = np.repeat(signs < 0, lengths, axis=1)[:, None]
-    expected = (y * (np.where(swapped, b, a) - np.where(swapped, a, b))).mean(axis=-1)
-    np.testing.assert_allclose(null[:, 0], np.abs(expected), atol=1e-5)
     assert not swapped[0].any()
     assert swapped[1:].any()
+
+    def mixed(a, b):
+        return np.stack([np.where(swapped, b, a), np.where(swapped, a, b)])
+
+    y, *predictions = stats.zscore(centred(series), axis=-1)
+    r = (y * mixed(*predictions)).mean(-1) / np.sqrt((mixed(*predictions) ** 2).mean(-1))
+    np.testing.assert_allclose(of_stories, np.abs(r[0] - r[1]), atol=2e-3)
+    blocks = np.split(series[1:], np.cumsum(lengths[:-1]), axis=-1)
+    scores = [np.pad(stats.zscore(each[..., 2:], -1), [(0, 0), (0, 0), (2, 0)]) for each in blocks]
+    r = (y * mixed(*np.concatenate(scores, axis=-1))).mean(-1)
+    np.testing.assert_allclose(within, np.abs(r[0] - r[1]), atol=1e-5)
 
 
 def test_models_that_are_equally_good_seldom_differ_on_the_mean_of_many_voxels():
@@ -190,7 +196,7 @@ def test_both_tests_hold_their_level_under_drift_and_a_common_onset():
     compared = compare_predictions(series[0], predictions, pairs=[["a", "b"]], **options)
     assert scored["r"].mean() > 0.3
     assert 0.035 < (scored["p"] <= 0.05).mean() < 0.065
-    assert 0.015 < (compared["difference_p"] <= 0.05).mean() < 0.065
+    assert 0.005 < (compared["difference_p"] <= 0.05).mean() < 0.065
 
 
 def test_a_planted_difference_is_found_whatever_the_blocks_and_the_backend():

@@ -159,4 +159,8 @@ def _analyses(plan: EncodingPlan) -> Iterator[str]:
         yield f"Banded ridge for {name}: {' + '.join(spaces)}, with {candidates} weightings"
     if study.pairs:
         yield f"Comparisons: {listing(' vs '.join(pair) for pair in study.pairs)}"
-    yield f"{study.statistics.permutations:,} permutations with seed {study.statistics.seed}"
+    statistics = study.statistics
+    yield (
+        f"{statistics.permutations:,} permutations with seed {statistics.seed}, and up to "
+        f"{statistics.max_permutations:,} where p is small"
+    )

@@ -92,10 +92,9 @@ class PredictionTest(_OnTestStories):
 class PairedTest(_OnTestStories):
     """The size of a difference in r, against swaps of two predictions in blocks.
 
-    Each block of a prediction is z-scored by itself. A scale or a mean that blocks shared would
-    favour one model in all of them, and models that are equally good would differ too often.
-    A swap turns the sign of that block's part of the difference, so only the parts are kept.
-    They and the plain difference in r are extras.
+    A swap turns the sign of that block's part of the difference, so only the parts are kept; they
+    are an extra. Each pair has two maps, as neither holds its level alone. The first maps are of
+    the whole stories, and the second within the blocks.
     """
 
     def __init__(
@@ -114,19 +113,32 @@ class PairedTest(_OnTestStories):
             for story, length in self.volumes.items()
             for block in np.array_split(range(length), self.blocks[story])
         ]
+        blocks = [unit[..., at] for at in band_slices(lengths)]
+        parts = xp.stack([*self._of_stories(blocks), *self._within(blocks, unit.shape[-1])])
+        return Prepared((parts,), valid, {"parts": parts.mT})
 
-        def fit(block: Array) -> Array:
-            block = block[..., min(math.ceil(GAP_SECONDS / self.tr), block.shape[-1] // 4) :]
-            centred = without_trend(block[1:], 0)
-            spread = xp.sqrt(xp.vecdot(centred, centred) / block.shape[-1] * unit.shape[-1] + _FLAT)
-            return xp.vecdot(block[0], centred) / spread
+    def _of_stories(self, blocks: Sequence[Array]) -> list[Array]:
+        """They sum to the difference in r. A swap also moves variance between the predictions,
+        which changes both r; the parts include that to first order."""
+        xp = namespace(blocks[0])
+        products = xp.stack([xp.vecdot(block[0], block[1:]) for block in blocks], axis=-1)
+        powers = xp.stack([xp.vecdot(block[1:], block[1:]) for block in blocks], axis=-1)
+        r = xp.sum(products, axis=-1, keepdims=True)
+        return [
+            products[a] - products[b] - (r[a] + r[b]) / 4 * (powers[a] - powers[b])
+            for a, b in self.pairs
+        ]
 
-        fits = xp.stack([fit(unit[..., at]) for at in band_slices(lengths)], axis=-1)
-        parts, difference = (
-            xp.stack([of_model[first] - of_model[second] for first, second in self.pairs])
-            for of_model in (fits, xp.vecdot(unit[0], unit[1:]))
-        )
-        return Prepared((parts,), valid, {"parts": parts.mT, "difference": difference})
+    def _within(self, blocks: Sequence[Array], volumes: int) -> list[Array]:
+        """Each block of a prediction is z-scored by itself, so that blocks share nothing."""
+        xp, fits = namespace(blocks[0]), []
+        for block in blocks:
+            kept = block[..., min(math.ceil(GAP_SECONDS / self.tr), block.shape[-1] // 4) :]
+            centred = without_trend(kept[1:], 0)
+            variance = xp.vecdot(centred, centred) * volumes / kept.shape[-1]
+            fits.append(xp.vecdot(kept[0], centred) / xp.sqrt(variance + _FLAT))
+        stacked = xp.stack(fits, axis=-1)
+        return [stacked[a] - stacked[b] for a, b in self.pairs]
 
     def draw(self, permutations: range) -> np.ndarray:
         # A phase for each block; those of the second half-turn swap it.

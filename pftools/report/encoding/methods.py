@@ -83,7 +83,8 @@ def _tests(attrs: Mapping[Any, Any], subjects: Sequence[SubjectResults]) -> Iter
         yield (
             "Differences in r were tested two-sided, by swapping the two predictions in blocks of "
             f"about {SWAPPED_VOLUMES} volumes or {SWAPPED_VOLUMES * USUAL_TR:g} s, whichever is "
-            f"longer, each without its first {GAP_SECONDS:g} s and z-scored by itself. Where those "
-            "blocks favoured the model with the lower r, p was set to 1. The false discovery rate "
-            "was controlled among the voxels that either model predicted in cross-validation."
+            "longer. The larger p of two is given: that of the whole stories, and that within the "
+            f"blocks, each without its first {GAP_SECONDS:g} s and z-scored by itself. Where they "
+            "favoured different models, p was set to 1. The false discovery rate was controlled "
+            "among the voxels that either model predicted in cross-validation."
         )
