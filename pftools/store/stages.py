@@ -119,7 +119,7 @@ def ensure_all(jobs: Jobs, progress: Progress, **placement: Any) -> dict[str, St
     for (name, _), stored in run_tasks(_ensure, list(jobs.items()), **placement):
         finished[name] = stored
         progress(len(finished), len(jobs))
-    return finished
+    return {name: finished[name] for name in jobs}
 
 
 def _ensure(job: tuple[str, Job]) -> Stored:

@@ -65,7 +65,7 @@ def test_rate_limits_and_time_outs_are_retried(server):
     assert len(server.prompts) >= 3 * len(TEXTS) + 1
 
 
-def test_refusals_and_malformed_replies_are_missing_and_only_the_malformed_are_asked_again(
+def test_refusals_and_malformed_replies_are_missing_and_only_the_malformed_are_asked_twice(
     server, tmp_path
 ):
     bad = [

@@ -15,6 +15,8 @@ from pftools.inputs.matrices import SUFFIXES, read_matrix
 from pftools.inputs.problems import Problems, listing
 from pftools.inputs.scans.survey import typical
 
+_SUFFIXES = [suffix.replace(".1d", ".1D") for suffix in SUFFIXES]  # as AFNI writes it
+
 
 class UserArrays(FeatureSpace):
     type: Literal["array"] = "array"
@@ -39,7 +41,8 @@ class UserArrays(FeatureSpace):
         return f"the arrays in {self.path.name}"
 
     def inputs(self, story: Story, file_digest: FileDigest) -> Any:
-        return [file_digest(self._file(story)), story.word_times if self.rows == "words" else None]
+        times = story.word_times if self.rows == "words" else None
+        return {"file": file_digest(self._file(story)), "times": times}
 
     def extract(self, story: Story, layers: Sequence[int], device: str | None) -> list[Events]:
         if self.rows == "volumes":
@@ -47,7 +50,7 @@ class UserArrays(FeatureSpace):
         return [Events(self._read(story, len(story.words)), story.word_times)]
 
     def _file(self, story: Story) -> Path:
-        named = [self.path / f"{story.name}{suffix}" for suffix in SUFFIXES]
+        named = [self.path / f"{story.name}{suffix}" for suffix in _SUFFIXES]
         found = list(filter(is_there, named))
         if len(found) != 1:
             raise InputError(

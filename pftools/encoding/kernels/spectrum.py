@@ -10,7 +10,7 @@ import threading
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
+import scipy.linalg  # now, so that its BLAS is among the thread pools
 from threadpoolctl import ThreadpoolController
 
 from pftools.compute.arrays import Array, beside

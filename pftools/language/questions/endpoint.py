@@ -74,11 +74,19 @@ class EndpointAnswerer:
     def __init__(self, model: str, prompt: str, settings: EndpointSettings) -> None:
         self._endpoint, self._prompt, self._settings = Endpoint(model, settings), prompt, settings
         self._has_answered, self._unreadable, self._last_reply = False, 0, ""
-        self._malformed = 0
+        self._malformed: list[tuple[str, str]] = []
+        self._in_a_row = 0
 
     def answer(self, asked: Asked) -> Iterator[list[Answer]]:
+        """A malformed reply is the server's fault, so it counts as missing only the second time."""
+        yield from self._ask_all((text, each) for text, own in asked.items() for each in own)
+        yield from self._ask_all(iter(self._malformed))
+        if self._malformed:
+            yield [Answer(text, question, None) for text, question in self._malformed]
+
+    def _ask_all(self, pairs: Iterator[tuple[str, str]]) -> Iterator[list[Answer]]:
         """After a fault or Ctrl-C nothing more is sent, but what is under way is handed in."""
-        pairs = ((text, question) for text, questions in asked.items() for question in questions)
+        self._malformed, self._in_a_row = [], 0
         running: set[Future[Answer | None]] = set()
         fault: BaseException | None = None
         with ThreadPoolExecutor(self._settings.concurrency) as pool:
@@ -102,21 +110,21 @@ class EndpointAnswerer:
             raise fault
 
     def _ask(self, text: str, question: str) -> Answer | None:
-        """A malformed reply is the server's fault and not the model's answer, so it is not kept."""
         prompt = fill_prompt(self._prompt, text, question)
         reply, logprobs = self._endpoint.reply(prompt, self._settings.parameters)
         if reply is None:
+            self._malformed.append((text, question))
             return None
         self._last_reply = reply
         return Answer(text, question, read_reply(reply, logprobs))
 
     def _broken_down(self, replies: list[Answer | None]) -> InputError | None:
         """A gateway may send its errors with the status of a success."""
-        self._malformed = 0 if any(replies) else self._malformed + len(replies)
-        if self._malformed < _PATIENCE:
+        self._in_a_row = 0 if any(replies) else self._in_a_row + len(replies)
+        if self._in_a_row < _PATIENCE:
             return None
         return InputError(
-            f"The last {self._malformed} replies of {self._settings.url} were no chat completions. "
+            f"The last {self._in_a_row} replies of {self._settings.url} were no chat completions. "
             "What it has answered is kept: check the address and the server, then run again."
         )
 
