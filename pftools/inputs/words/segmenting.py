@@ -10,7 +10,7 @@ import pandas as pd
 from pftools.errors import InputError
 
 _CLITIC = re.compile(r"['’](s|m|d|ll|re|ve)\W*|n['’]t\W*", re.IGNORECASE)
-_SENTENCE_END = re.compile(r"(?!(?:Mrs?|Ms|Dr|St|Prof|[A-HJ-Z])\.$).*[.!?…][\W]*", re.IGNORECASE)
+_SENTENCE_END = re.compile(r"(?!(?:(?i:Mrs?|Ms|Dr|St|Prof)|[A-HJ-Z])\.$).*[.!?…][\W]*")
 
 
 def join_clitics(words: pd.DataFrame) -> pd.DataFrame:
