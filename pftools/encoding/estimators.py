@@ -12,11 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from pftools.compute.arrays import on_device
 from pftools.encoding.folds import folds_by_chunk, folds_by_group
 from pftools.encoding.kernels.forms import Dual, Fold, Primal, band_slices, dual_weights, form_for
-from pftools.encoding.kernels.ridge import (
-    DEFAULT_ALPHAS,
-    band_candidates,
-    fit_in_slabs,
-)
+from pftools.encoding.kernels.ridge import DEFAULT_ALPHAS, band_candidates, fit_in_slabs
 from pftools.errors import InputError
 
 _FLOATS = [np.float64, np.float32]

@@ -19,7 +19,7 @@ _NAMES = ("the file", "the timing", "the mask")
 
 def response_jobs(cache: Cache, subject: Subject) -> Jobs:
     """By story, so that adding a story reads no old one again."""
-    space = digest(subject.space.layout())
+    space = digest(subject.space.as_read())
     return {
         recording.story.name: (
             cache.stage("responses", 1, _inputs(cache, recording, space), bulk=True, names=_NAMES),
@@ -34,7 +34,7 @@ def repeat_jobs(cache: Cache, subject: Subject) -> Jobs:
     readers = [recording.read_repeats for recording in subject.test if recording.read_repeats]
     if len(readers) < len(subject.test):
         return {}
-    space = digest(subject.space.layout())
+    space = digest(subject.space.as_read())
     return {
         recording.story.name: (
             cache.stage("repeats", 1, _inputs(cache, recording, space), names=_NAMES),

@@ -61,10 +61,8 @@ def _surface_geometry(space: SurfaceSpace) -> Geometry:
 
     def edge_neighbours(flags: np.ndarray) -> np.ndarray:
         numbers, chosen = np.zeros(space.size, dtype=int), vertices[flags]
-        numbers[flags] = (
-            scipy.sparse.csgraph.connected_components(mesh.neighbours[chosen][:, chosen], False)[1]
-            + 1
-        )
+        edges = mesh.neighbours[chosen][:, chosen]
+        numbers[flags] = scipy.sparse.csgraph.connected_components(edges, False)[1] + 1
         return numbers
 
     return Geometry(

@@ -39,6 +39,7 @@ def advantage(
 
     Returns along `pair` the R² contrast of the difference (`t`), the difference in the distance
     analysis's r (`r`) and in the ratings' partial r (`ratings_r`), with their p and their nulls.
+    The contrast's p is also that of `leaning`, the same difference in the groups' means.
     """
     listeners = as_listeners(bold)
     fits = _test_contrast(listeners, segments, groups, model_sets, permutations, seed, execution)

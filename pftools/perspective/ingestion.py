@@ -21,7 +21,7 @@ from pftools.store.stages import Cache, Jobs, Stored, digest
 def ingestion_jobs(cache: Cache, scans: Sequence[Scan], space: Space, time: np.ndarray) -> Jobs:
     """A stage per subject, so that adding or regrouping subjects reads no old scan again."""
     parcellation = scans[0].parcellation
-    read = parcellation.source.to_dataset().to_dict() if parcellation else space.layout()
+    read = parcellation.source.to_dataset().to_dict() if parcellation else space.as_read()
     grid = digest([read, space.kind, time])
     files = sorted({file for scan in scans for file in scan.files})
     with ThreadPoolExecutor(local_cores()) as pool:

@@ -32,7 +32,7 @@ class Space(ABC):
     def to_dataset(self) -> "xr.Dataset":
         """The `space` node of the results."""
 
-    def layout(self) -> dict[str, Any]:
+    def as_read(self) -> dict[str, Any]:
         """All that decides which values are read from a scan. An atlas's names do not."""
         return self.to_dataset().drop_vars("region", errors="ignore").to_dict()
 

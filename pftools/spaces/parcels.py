@@ -51,7 +51,7 @@ class ParcelSpace(Space):
             attrs["cifti_header"] = self.cifti_header
         return xr.Dataset({"region": ("voxel", list(self.names))}, attrs=attrs)
 
-    def layout(self) -> dict[str, Any]:
+    def as_read(self) -> dict[str, Any]:
         """Columns are found by their names."""
         return self.to_dataset().to_dict()
 

@@ -111,5 +111,5 @@ def _transcribed(study: DecodingStudy) -> list[str]:
 def _add_untranscribed(person: Person, study: DecodingStudy) -> None:
     if isinstance(dataset := study.dataset, Lebel):
         for story in sorted({*dataset.test_stories} - {*_transcribed(study)}):
-            path, folder = dataset.responses(person.name, story), dataset.derivatives / "TextGrids"
+            path, folder = dataset.responses(person.name, story), dataset.transcript(story).parent
             person.trials.append(open_matrix(person.name, story, path, folder, person.tr))

@@ -1,6 +1,7 @@
 """Tasks that read the scans and fan the statistics out over the cluster."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -87,26 +88,29 @@ def test_voxels(
     isc: Stored,
     embeddings: Stored,
 ) -> Stored:
-    voxels = selected_voxels(isc)
+    voxels, analysis = selected_voxels(isc), ANALYSES[node]
+    design = design if analysis.compares else replace(design, controls=[])
 
     def test(tests: StudyTests, progress: Progress) -> xr.Dataset:
-        maps = ANALYSES[node].test(
-            tests, listeners_of(plan, series, voxels), run.fanned_out(progress)
-        )
+        maps = analysis.test(tests, listeners_of(plan, series, voxels), run.fanned_out(progress))
         return on_full_axis(maps, plan.space.size)
 
     inputs = {"subject": series, "group of": membership_of(plan, series), "the voxels": voxels}
-    return _study_test(run, plan, node, design, embeddings, inputs, test)
+    return _study_test(
+        run, plan, node, design, embeddings, inputs, test, analysis.title, analysis.version
+    )
 
 
 @stage_task
 def test_ratings(run: Run, plan: Plan, design: Design, embeddings: Stored) -> Stored:
     ratings = plan.ratings
     assert ratings is not None
+
+    def test(tests: StudyTests, _: Progress) -> xr.Dataset:
+        return tests.ratings(ratings)
+
     inputs = {"the ratings": ratings.to_numpy()}
-    return _study_test(
-        run, plan, "ratings", design, embeddings, inputs, lambda tests, _: tests.ratings(ratings)
-    )
+    return _study_test(run, plan, "ratings", design, embeddings, inputs, test, "Ratings", 1)
 
 
 @stage_task
@@ -134,11 +138,12 @@ def _study_test(
     embeddings: Stored,
     inputs: dict[str, Any],
     test: Callable[[StudyTests, Progress], xr.Dataset],
+    title: str,
+    version: int,
 ) -> Stored:
-    analysis = ANALYSES.get(node)  # the ratings have no maps, and are none
     options: dict[str, Any] = {
         "groups": design.groups,
-        "controls": [] if analysis and not analysis.compares else design.controls,
+        "controls": design.controls,
         "components": design.components,
         "permutations": plan.study.statistics.permutations,
         "seed": plan.study.statistics.seed,
@@ -149,14 +154,9 @@ def _study_test(
         write_tree(folder, {node: test(tests, progress)})
 
     times = plan.segments[["onset", "offset"]].to_numpy()
-    title = ", ".join(
-        filter(None, [analysis.title if analysis else node.capitalize(), design.name])
-    )
     inputs = inputs | {"the embeddings": embeddings, "the segments' times": times, "": options}
-    stage = run.cache.stage(
-        node, analysis.version if analysis else 1, list(inputs.values()), names=list(inputs)
-    )
-    return run.stage(title, stage, build)
+    stage = run.cache.stage(node, version, list(inputs.values()), names=list(inputs))
+    return run.stage(", ".join(filter(None, [title, design.name])), stage, build)
 
 
 def selected_voxels(isc: Stored) -> np.ndarray:

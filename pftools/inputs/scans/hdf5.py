@@ -39,13 +39,8 @@ def survey(paths: Sequence[Path], options: SpaceOptions) -> Survey:
         problems.add(f"`bold.regions` must give each of the {columns:,} columns its own name.")
     problems.raise_any()
     space = ParcelSpace(names, file_format="hdf5")
-    return Survey(
-        space,
-        [length for length, _ in shapes],
-        [None] * len(paths),
-        [],
-        is_bare=not options.regions,
-    )
+    volumes = [length for length, _ in shapes]
+    return Survey(space, volumes, [None] * len(paths), [], is_bare=not options.regions)
 
 
 def read_blocks(path: Path, space: Space, wanted: range) -> Iterator[np.ndarray]:

@@ -45,13 +45,8 @@ def survey(paths: Sequence[Path], options: SpaceOptions) -> Survey:
         notes.append(
             f"The scans are read as {volumes[usual]} volumes (rows) of {regions} regions (columns)."
         )
-    return Survey(
-        ParcelSpace(names),
-        volumes,
-        [None] * len(paths),
-        notes,
-        is_bare=not (options.regions or usual_header),
-    )
+    is_bare = not (options.regions or usual_header)
+    return Survey(ParcelSpace(names), volumes, [None] * len(paths), notes, is_bare)
 
 
 def read_blocks(path: Path, space: Space, wanted: range) -> Iterator[np.ndarray]:

@@ -11,7 +11,7 @@ _PROCESS_BYTES = 0.5e9
 # Seconds on one core.
 _PER_VALUE_READ = 1e-8
 _PER_VALUE_PERMUTED = 8e-11
-_PER_TEST = 2.4e-6  # of one selected voxel, for one pair of models and one permutation
+_PER_TEST = 3.9e-6  # of one selected voxel, for one pair of models and one permutation
 # For an encoder of BERT-base's size.
 _PER_TOKEN_AND_LAYER = 2e-4
 _LAYERS = 12
