@@ -21,6 +21,11 @@ class Answerer(Protocol):
         """Every answer once, in any order, each batch as soon as it is known."""
 
 
+def pairs_of(asked: Asked) -> Iterator[tuple[str, str]]:
+    """Each text with each of its questions."""
+    return ((text, question) for text, questions in asked.items() for question in questions)
+
+
 def answer_all(answerer: Answerer, texts: Sequence[str], questions: Sequence[str]) -> np.ndarray:
     """(text, question): the probability of yes, or NaN. Nothing is stored; a `Ledger` does that."""
     batches = answerer.answer(dict.fromkeys(texts, questions))

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import openai
 
 from pftools.errors import InputError
-from pftools.language.questions.answers import Answer, Asked, fill_prompt
+from pftools.language.questions.answers import Answer, Asked, fill_prompt, pairs_of
 from pftools.language.questions.settings import EndpointSettings
 
 KEY_VARIABLE = "PFTOOLS_ENDPOINT_KEY"
@@ -79,7 +79,7 @@ class EndpointAnswerer:
 
     def answer(self, asked: Asked) -> Iterator[list[Answer]]:
         """A malformed reply is the server's fault, so it counts as missing only the second time."""
-        yield from self._ask_all((text, each) for text, own in asked.items() for each in own)
+        yield from self._ask_all(pairs_of(asked))
         yield from self._ask_all(iter(self._malformed))
         if self._malformed:
             yield [Answer(text, question, None) for text, question in self._malformed]

@@ -9,7 +9,7 @@ import torch
 from torch import nn
 
 from pftools.errors import InputError
-from pftools.language.questions.answers import Answer, Asked, fill_prompt
+from pftools.language.questions.answers import Answer, Asked, fill_prompt, pairs_of
 from pftools.language.questions.generative import Generative
 from pftools.language.questions.prefix_tree import PrefixTree
 from pftools.language.questions.single_query import attend_with_single_query
@@ -42,7 +42,7 @@ class LocalAnswerer:
         self.shares_prefixes = not self._lm.has_encoder and self._reads_trees()
 
     def answer(self, asked: Asked) -> Iterator[list[Answer]]:
-        remaining = ((text, each) for text, questions in asked.items() for each in questions)
+        remaining = pairs_of(asked)
         while pairs := list(islice(remaining, _PROMPTS_AT_ONCE[self._lm.device.type])):
             prompts = self._lm.tokens([fill_prompt(self._prompt, *pair) for pair in pairs])
             for places, yes in self._passes(prompts):
