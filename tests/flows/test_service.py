@@ -197,9 +197,9 @@ def test_bad_input_shows_its_cause_and_is_not_retried(service):
 
 def test_a_run_is_watched_and_cancelling_it_stops_the_cluster(service, page):
     api, keys = service.api, service.stack.folder / "secrets"
-    study = service.local.read_text().replace(
-        "max_epochs: 2", "max_epochs: 2000\n    patience: 2000"
-    )
+    # A model that learns would end the training, and the run could be between stages when asked.
+    endless = "max_epochs: 50000\n    patience: 50000\n    learning_rate: 1.0e-30"
+    study = service.local.read_text().replace("max_epochs: 2", endless)
     objects.write(service.remote / "long.yaml", study.encode())
     run = service.start(service.remote / "long.yaml")
 
