@@ -73,8 +73,8 @@ def score_models(run: Run, models: Models, trained: Mapping[str, Stored], tasks:
     scores = run.on_device("Score the models", job)
     for name, accuracy in scores.info["not_learned"].items():
         run.warn(
-            f"The model {name} did not learn its task (test accuracy {accuracy:.1%}), so no result"
-            " that uses it says anything about its perspective."
+            f"The model {name} did not learn its task: its test accuracy of {accuracy:.1%} is not"
+            " reliably above chance, so it may not hold its perspective."
         )
     return scores
 
