@@ -21,6 +21,20 @@ from pftools.encoding.stories import Story
 from pftools.report.decoding.reading import read_runs
 
 
+def p_against(references, text, windows, step):
+    """`references` are (text, window, unit) embeddings."""
+    passages, at_windows = windows.cut_evenly(text, step)
+    vectors = embed(EvaluationOptions().embedding_model, passages, None)
+    return [shift_p(shifted_means(vectors @ each.T, at_windows)) for each in references]
+
+
+def print_rates(p):
+    for level in (0.01, 0.05, 0.1):
+        found = stats.binomtest(int(np.sum(p <= level)), p.size)
+        share = "{:.1%} ({:.1%}–{:.1%})".format(found.statistic, *found.proportion_ci())
+        print(f"p ≤ {level}: {found.k} of {p.size} pairs, {share}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("textgrids", type=Path)
@@ -38,23 +52,19 @@ def main():
         if file.stem != runs[0][1].name and len(texts) < len(runs) + options.stories:
             told = TimedText.of(Story(file.stem, read_transcript(file)))
             texts += [told] if told.times[-1] >= end else []
-    starts = np.arange(start, end, options.step)
-    windows = Windows(start, end, np.column_stack([starts, starts + usual.window]))
+    windows = Windows.every(start, end, usual.window, options.step)
     cut = [one for text in texts for one in windows.cut(text)]
-    vectors = embed(usual.embedding_model, cut, None).reshape(len(texts), len(starts), -1)
+    vectors = embed(usual.embedding_model, cut, None).reshape(len(texts), len(windows.spans), -1)
     decoded, others, inside = *np.split(vectors, [len(runs)]), slice(windows.inside)
 
-    p = np.array([[shift_p(shifted_means(own @ other.T)) for other in others] for own in decoded])
+    p = np.array([p_against(others, text, windows, options.step) for text in texts[: len(runs)]])
     for (output, run), own, own_p in zip(runs, decoded, p, strict=True):
         ranks = [matching_ranks(own[inside] @ other[inside].T).mean() for other in others]
         print(
             f"{output} ({run.title}): mean rank {np.mean(ranks[:10]):.3f} against the first ten "
             f"stories and {np.mean(ranks):.3f} against all {len(others)}; mean p {own_p.mean():.2f}"
         )
-    for level in (0.01, 0.05, 0.1):
-        found = stats.binomtest(int(np.sum(p <= level)), p.size)
-        share = "{:.1%} ({:.1%}–{:.1%})".format(found.statistic, *found.proportion_ci())
-        print(f"p ≤ {level}: {found.k} of {p.size} pairs, {share}")
+    print_rates(p)
 
 
 if __name__ == "__main__":

@@ -37,18 +37,39 @@ def test_ranks_are_percentiles_among_the_other_windows(random):
     np.testing.assert_allclose(matching_ranks(similarity), expected)
 
 
-def test_p_holds_its_level_even_in_a_short_run_and_finds_a_match(random):
-    def bags_of_words():
-        text = TimedText(list(map(str, random.integers(30, size=50))), np.arange(50.0))
-        cut = Windows.of(0, 50, text, 20).cut(text)
-        bags = np.array([np.bincount(list(map(int, one.split())), minlength=30) for one in cut])
-        return bags / np.linalg.norm(bags, axis=1, keepdims=True)
+def bags_of_words(texts):
+    bags = np.array([np.bincount(list(map(int, one.split())), minlength=200) for one in texts])
+    return bags / np.maximum(np.linalg.norm(bags, axis=1, keepdims=True), 1)
 
-    texts = [bags_of_words() for _ in range(40)]
-    p = np.array([shift_p(shifted_means(a @ b.T)) for a, b in itertools.combinations(texts, 2)])
+
+def p_of(decoded, reference, seconds):
+    windows = Windows.of(0, seconds, reference, 20)
+    passages, at_windows = windows.cut_evenly(decoded)
+    similarity = bags_of_words(passages) @ bags_of_words(windows.cut(reference)).T
+    return shift_p(shifted_means(similarity, at_windows))
+
+
+@pytest.mark.parametrize(
+    ("seconds", "times"),
+    [(50, np.arange(50.0)), (150, np.r_[0:30:0.4, 30:70:7, 70:85:0.4, 120:150:5])],
+    ids=["a short run", "speech that comes and goes"],
+)
+def test_p_holds_its_level_when_only_the_times_are_right_and_finds_a_match(random, seconds, times):
+    texts = [TimedText(random.integers(30, size=len(times)).astype(str), times) for _ in range(30)]
+    p = np.array([p_of(a, b, seconds) for a, b in itertools.combinations(texts, 2)])
     assert stats.binomtest(int(np.sum(p <= 0.06)), len(p), 0.06).pvalue > 0.01
-    assert shift_p(shifted_means(texts[0] @ texts[0].T)) == 1 / 50
-    assert shift_p(shifted_means(np.zeros((80, 80)))) == 1
+    distinct = TimedText(np.arange(len(times)).astype(str), times)
+    assert p_of(distinct, distinct, seconds) <= 0.02
+    assert p_of(TimedText([], np.zeros(0)), texts[0], seconds) == 1
+
+
+def test_even_passages_have_one_length_and_surround_each_windows_words():
+    text = TimedText(list("abcdefgh"), np.r_[10:11:0.2, 15, 16.5, 17])
+    windows = Windows.of(10, 18, text, 3)
+    passages, at_windows = windows.cut_evenly(text)
+    assert passages == ["a b c", "b c d", "c d e", "d e f", "e f g", "f g h", "g h a", "h a b"]
+    found = dict(zip(windows.cut(text), np.array(passages)[at_windows], strict=True))
+    assert (found["a b c d e"], found["f"], found["f g h"]) == ("b c d", "e f g", "f g h")
 
 
 def test_word_metrics_give_the_values_of_their_definitions():

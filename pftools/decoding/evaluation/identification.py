@@ -13,10 +13,12 @@ def matching_ranks(similarity: np.ndarray, matches: np.ndarray | None = None) ->
     return beaten / others if (others := similarity.shape[1] - 1) else np.full(len(rows), np.nan)
 
 
-def shifted_means(similarity: np.ndarray) -> np.ndarray:
-    """The mean similarity after each circular shift of the decoded windows, from none on."""
-    rows = np.arange(len(similarity))
-    return np.array([similarity[rows, np.roll(rows, -n)].mean(dtype=float) for n in rows])
+def shifted_means(similarity: np.ndarray, matches: np.ndarray) -> np.ndarray:
+    """Each column's similarity to the row that it `matches`, averaged, for each circular shift."""
+    count, columns = len(similarity), np.arange(len(matches))
+    return np.array(
+        [similarity[(matches + n) % count, columns].mean(dtype=float) for n in range(count)]
+    )
 
 
 def shift_p(shifted: np.ndarray) -> float:

@@ -31,20 +31,18 @@ def score_run(
     if not (inside := windows.inside):
         return xr.Dataset()
     sparse = np.arange(0, inside, int(options.window / _SPARSE_PER_LENGTH))
-    said, true = windows.cut(decoded), windows.cut(own)
+    said, true = windows.cut(decoded)[:inside], windows.cut(own)
     by_chance, rivals = (
         [text for each in texts for text in windows.cut(each, sparse)]
         for texts in (nulls, references.values())
     )
-    vectors = embed(options.embedding_model, [*said, *true, *by_chance, *rivals], device)
-    cuts = np.cumsum([len(said), len(true), len(by_chance)])
-    of_said, of_true, of_chance, of_rivals = np.split(vectors, cuts)
-    shifted = shifted_means(of_said @ of_true.T)
-
-    said, true, true_sparse = said[:inside], true[:inside], [true[at] for at in sparse]
-    similarity, null_similarity = (
-        each @ of_true[:inside].T for each in (of_said[:inside], of_chance)
-    )
+    passages, at_windows = windows.cut_evenly(decoded)
+    cuts = np.cumsum([len(passages), len(said), len(true), len(by_chance)])
+    vectors = embed(options.embedding_model, [*passages, *said, *true, *by_chance, *rivals], device)
+    of_passages, of_said, of_true, of_chance, of_rivals = np.split(vectors, cuts)
+    shifted = shifted_means(of_passages @ of_true.T, at_windows)
+    true, true_sparse = true[:inside], [true[at] for at in sparse]
+    similarity, null_similarity = (each @ of_true[:inside].T for each in (of_said, of_chance))
     matches = np.tile(sparse, len(nulls))
     scores = {"similarity": similarity.diagonal()}
     null_scores = {"similarity": null_similarity[np.arange(len(matches)), matches]}

@@ -41,9 +41,13 @@ class Windows:
     spans: np.ndarray  # (window, start or end)
 
     @classmethod
+    def every(cls, start: float, end: float, seconds: float, step: float = 1) -> Self:
+        starts = np.arange(start, end - _ROUNDING, step)
+        return cls(start, end, np.column_stack([starts, starts + min(seconds, end - start)]))
+
+    @classmethod
     def of(cls, start: float, end: float, reference: TimedText, seconds: float) -> Self:
-        starts = np.arange(start, end - _ROUNDING)
-        every = cls(start, end, np.column_stack([starts, starts + min(seconds, end - start)]))
+        every = cls.every(start, end, seconds)
         return cls(start, end, every.spans[[bool(text) for text in every.cut(reference)]])
 
     @property
@@ -52,9 +56,22 @@ class Windows:
         return int(np.sum(self.spans[:, 1] <= self.end + _ROUNDING))
 
     def cut(self, text: TimedText, rows: np.ndarray | slice = slice(None)) -> list[str]:
+        return self._twice(text).within(self.spans[rows])
+
+    def cut_evenly(self, text: TimedText, step: float = 1) -> tuple[list[str], np.ndarray]:
+        """Passages of the text as if told at an even pace, and which of them is at each window.
+
+        Long windows resemble each other, so `cut` lets the times alone make two texts alike.
+        """
+        twice, duration = self._twice(text), self.end - self.start
+        words, seconds = twice.words[: len(twice.words) // 2], float(np.ptp(self.spans[0]))
+        pace = duration / max(len(words), 1)
+        evenly = TimedText(words, self.start + pace * (np.arange(len(words)) + 0.5))
+        passages = self.every(self.start, self.end, seconds, step).cut(evenly)
+        middles = pace * np.searchsorted(twice.times, self.spans).mean(axis=1)
+        return passages, np.rint((middles - seconds / 2) / step).astype(int) % len(passages)
+
+    def _twice(self, text: TimedText) -> TimedText:
         first, stop = np.searchsorted(text.times, [self.start, self.end])
         times = text.times[first:stop]
-        twice = TimedText(
-            [*text.words[first:stop]] * 2, np.r_[times, times + self.end - self.start]
-        )
-        return twice.within(self.spans[rows])
+        return TimedText([*text.words[first:stop]] * 2, np.r_[times, times + self.end - self.start])

@@ -82,10 +82,11 @@ def _scores(study: Mapping[str, Any], run: DecodedRun) -> Iterator[str]:
     yield (
         f"Texts were compared in windows of {options['window']:g} s, one every second. Similarity "
         f"is the cosine of the mean embeddings of {options['embedding_model']}. A run's p is the "
-        "share of all circular shifts of its decoded windows whose mean similarity to the "
-        "reference reaches the observed one; for this, windows also ran from the end into the "
-        "beginning. The identification rank is the share of the other "
-        "reference windows that are less similar to a decoded window than its own."
+        "share of all circular shifts of its decoded words, through the same word times, whose "
+        "mean similarity to the reference reaches the observed one; for this, decoded passages "
+        "had one length in words, and ran from the end into the beginning. The identification "
+        "rank is the share of the other reference windows that are less similar to a decoded "
+        "window than its own."
     )
     if options["bertscore_model"]:
         yield (
