@@ -11,7 +11,7 @@ ENCODING_NODES: dict[str, dict[str, Variable]] = {
         "r": variable(_MAP, "float32", "Pearson r on the test stories"),
         "r2": variable(_MAP, "float32", "R² on the test stories"),
         "story_r": variable("features story voxel", "float32", "Pearson r on each test story"),
-        "p": variable(_MAP, "float64", "one-sided p against phase surrogates of the prediction"),
+        "p": variable(_MAP, "float64", "one-sided p against surrogates of the prediction"),
         "q": variable(_MAP, "float64", "Benjamini–Hochberg q"),
         "permutations": variable(_MAP, "int32", "permutations behind this p"),
         "p_fwer": variable(_MAP, "float64", "one-sided p, family-wise over voxels"),

@@ -5,10 +5,11 @@ import pytest
 import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import signal, stats
+from scipy import fft, signal, stats
 from sklearn.decomposition import PCA
 from sklearn.metrics import r2_score
 
+from pftools.compute.arrays import on_device
 from pftools.compute.fanout import Execution
 from pftools.encoding.design import Scaling, delayed, lanczos_weights
 from pftools.encoding.kernels.scores import noise_ceiling, signal_share, z_scored
@@ -16,7 +17,6 @@ from pftools.encoding.kernels.significance import PairedTest, PredictionTest, sw
 from pftools.encoding.scoring import compare_predictions, partition_variance, score_predictions
 from pftools.encoding.settings import RidgeSettings
 from pftools.encoding.stories import Grid
-from pftools.inference.surrogates import PHASES, phase_steps
 
 VOLUMES = {"one": 91, "two": 120}
 
@@ -122,23 +122,34 @@ def test_a_small_region_is_found_although_the_first_permutations_cannot_show_it(
     np.testing.assert_allclose(refined["p"][middling], at_once["p"][middling])
 
 
-def test_a_surrogate_equals_shifting_the_predictions_phases_by_hand():
+@pytest.mark.parametrize("device", [None, "cpu"], ids=["numpy", "torch"])
+def test_a_surrogate_equals_turning_the_predictions_cosines_by_hand(device):
     series = smooth_noise(np.random.default_rng(1), 2, 3, 211)
     test = PredictionTest(VOLUMES, 2.0, seed=4)
-    null = test.evaluate(test.draw(range(3)), *test.prepare(series).data)
-    for permutation in range(3):
+    draws = test.draw(range(3))
+    given = [on_device(each, device) if device else each for each in (draws, series)]
+    null = test.evaluate(given[0], *test.prepare(given[1]).data)
+    assert (draws[0] == 1).all()
+    for permutation, signs in enumerate(draws):
         responses, surrogates = [], []
-        for name, story in zip(VOLUMES, by_story(series), strict=True):
+        for story, own in zip(by_story(series), np.split(signs, [91 - 24]), strict=True):
             time = np.arange(story.shape[-1] - 20)
             y, p = (
-                [row - np.polynomial.Polynomial.fit(time, row, 3)(time) for row in rows[:, 20:]]
-                for rows in story
+                fft.dct([row - np.polynomial.Polynomial.fit(time, row, 3)(time) for row in rows])
+                for rows in story[..., 20:]
             )
-            phases = PHASES[phase_steps(4, "encoding", name, range(3), len(time))[permutation]]
-            responses.append(y)
-            surrogates.append(np.fft.irfft(np.fft.rfft(p) * phases, len(time)))
+            responses.append(fft.idct(y * (time >= 4)))
+            surrogates.append(fft.idct(p * np.pad(own, (4, 0))))
         expected = stats.pearsonr(np.hstack(responses), np.hstack(surrogates), axis=1).statistic
         np.testing.assert_allclose(null[permutation, 0], expected, atol=1e-5)
+
+
+def test_surrogates_of_slow_series_vary_as_much_as_the_observed_score():
+    white = np.random.default_rng(0).standard_normal((2, 40_000, 120))
+    series = signal.lfilter([1], [1, -0.7], white).astype(np.float32)
+    test = PredictionTest({"story": 120}, 2.0, seed=0)
+    scores = test.evaluate(test.draw(range(200)), *test.prepare(series).data)
+    assert scores[0].var() / scores[1:].var() == pytest.approx(1, abs=0.025)
 
 
 def test_a_paired_permutation_equals_swapping_blocks_by_hand():

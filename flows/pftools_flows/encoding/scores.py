@@ -68,7 +68,7 @@ def score_subject(
     fits = {name: [model.fit.blocks, model.layer_scores] for name, model in models.items()}
     inputs = [subject.name, volumes, test, shares, fits, study.models, study.pairs, finer]
     names = "subject", "", "the test responses", "the repeats", "the fits", "", "comparisons", ""
-    stage = run.cache.stage("encoding", 7, inputs, names=names)
+    stage = run.cache.stage("encoding", 8, inputs, names=names)
     return run.stage(f"{subject.name}: scores", stage, build)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from pftools.compute.arrays import Array, beside, interleave, namespace, rfft
+from pftools.compute.arrays import Array, beside, namespace, rfft
 from pftools.compute.statistic import Prepared, Statistic
 from pftools.encoding.kernels.forms import band_slices
 from pftools.encoding.kernels.scores import (
@@ -15,7 +15,7 @@ from pftools.encoding.kernels.scores import (
     unit_norm,
     without_trend,
 )
-from pftools.inference.surrogates import PHASES, parseval_weights, phase_steps
+from pftools.inference.surrogates import PHASES, phase_steps
 
 # Each is as long as at this TR, on which the tests were validated, and has no fewer volumes.
 USUAL_TR = 2.0
@@ -23,6 +23,7 @@ SKIPPED_VOLUMES = 20  # any story's start moves the signal, whatever its words a
 SWAPPED_VOLUMES = 30  # shorter blocks depend on each other, and give too many false positives
 GAP_SECONDS = 4.0  # left out at a block's start, which follows on from the last one's end
 TREND_DEGREE = 3
+_SLOW_COSINES = TREND_DEGREE + 1  # the trend takes nearly all of these
 _FLAT = 1e-6  # of a prediction's variance: a block with less holds only rounding
 
 
@@ -40,6 +41,14 @@ class _OnTestStories(Statistic):
         series = xp.where(valid[:, None], series, 0)
         return xp.concat([without_trend(series[..., at], 0) for at in self.stories], axis=-1), valid
 
+    def signs(self, analysis: str, counts: Mapping[str, int], permutations: range) -> np.ndarray:
+        """(permutation, term), for so many terms of each story."""
+        steps = [
+            phase_steps(self.seed, analysis, story, permutations, 2 * count + 1)[:, 1:]
+            for story, count in counts.items()
+        ]
+        return np.where(np.hstack(steps) < len(PHASES) // 2, 1, -1).astype(np.float32)
+
     def weighted_sums(self, draws: Array, terms: Array) -> Array:
         """(permutation, term) with (map, voxel, term), as one matrix product."""
         xp = namespace(terms)
@@ -48,7 +57,11 @@ class _OnTestStories(Statistic):
 
 
 class PredictionTest(_OnTestStories):
-    """Correlation against phase surrogates of the prediction. The plain scores are extras."""
+    """Correlation against surrogates of the prediction. The plain scores are extras.
+
+    A surrogate gives each of the prediction's cosines a random sign. Random Fourier phases would
+    make the null too narrow: a story's two ends, and what the trend leaves, tie those together.
+    """
 
     def prepare(self, series: Array) -> Prepared:
         xp = namespace(series)
@@ -61,26 +74,18 @@ class PredictionTest(_OnTestStories):
             ),
         }
         kept = [
-            without_trend(
-                series[..., at.start + self._skipped(at.stop - at.start) : at.stop], TREND_DEGREE
-            )
+            _cosines(series[..., at.start + self._skipped(at.stop - at.start) : at.stop])
             for at in self.stories
         ]
-        unit, terms = unit_norm(xp.concat(kept, axis=-1)), []
-        for at in band_slices([story.shape[-1] for story in kept]):
-            spectrum = rfft(unit[..., at])
-            weights = beside(parseval_weights(at.stop - at.start).astype(np.float32), series)
-            terms.append(interleave(spectrum[0] * xp.conj(spectrum[1:]) * weights))
-        return Prepared((xp.concat(terms, axis=-1),), valid, extras)
+        unit = unit_norm(xp.concat(kept, axis=-1))
+        return Prepared((unit[0] * unit[1:],), valid, extras)
 
     def draw(self, permutations: range) -> np.ndarray:
-        steps = [
-            phase_steps(
-                self.seed, "encoding", story, permutations, volumes - self._skipped(volumes)
-            )
+        counts = {
+            story: volumes - self._skipped(volumes) - _SLOW_COSINES
             for story, volumes in self.volumes.items()
-        ]
-        return interleave(PHASES[np.hstack(steps)])
+        }
+        return self.signs("encoding", counts, permutations)
 
     def evaluate(self, draws: Array, *data: Array) -> Array:
         return self.weighted_sums(draws, data[0])
@@ -141,15 +146,19 @@ class PairedTest(_OnTestStories):
         return [stacked[a] - stacked[b] for a, b in self.pairs]
 
     def draw(self, permutations: range) -> np.ndarray:
-        # A phase for each block; those of the second half-turn swap it.
-        steps = [
-            phase_steps(self.seed, "comparison", story, permutations, 2 * blocks + 1)[:, 1:]
-            for story, blocks in self.blocks.items()
-        ]
-        return np.where(np.hstack(steps) < len(PHASES) // 2, 1, -1).astype(np.float32)
+        return self.signs("comparison", self.blocks, permutations)
 
     def evaluate(self, draws: Array, *data: Array) -> Array:
         return abs(self.weighted_sums(draws, data[0]))
+
+
+def _cosines(series: Array) -> Array:
+    """The orthonormal DCT-II of the series less its trend, without the slowest terms."""
+    xp, volumes = namespace(series), series.shape[-1]
+    level, terms = without_trend(series, TREND_DEGREE), np.arange(_SLOW_COSINES, volumes)
+    mirrored = rfft(xp.concat([level, xp.flip(level, axis=-1)], axis=-1))
+    turns = np.exp(-0.5j * np.pi * terms / volumes) / np.sqrt(2 * volumes)
+    return xp.real(mirrored[..., _SLOW_COSINES:volumes] * beside(turns.astype("c8"), series))
 
 
 def swapped_blocks(volumes: int, tr: float) -> int:

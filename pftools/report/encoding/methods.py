@@ -70,7 +70,8 @@ def _tests(attrs: Mapping[Any, Any], subjects: Sequence[SubjectResults]) -> Iter
     more = f" (up to {most:,} where p was small)" if most > statistics["permutations"] else ""
     yield (
         "Predictions of the test stories were scored by Pearson r and R². Their significance "
-        f"comes from {statistics['permutations']:,} phase surrogates of the prediction{more}, "
+        f"comes from {statistics['permutations']:,} surrogates of the prediction{more}, "
+        "which gave random signs to its discrete cosine transform less the four slowest terms, "
         f"without each story's first {SKIPPED_VOLUMES} volumes or, if that is more, its first "
         f"{SKIPPED_VOLUMES * USUAL_TR:g} s (up to half of it), and after removing a cubic "
         f"trend, at a false discovery rate of q < {statistics['alpha']:g} (Benjamini and "

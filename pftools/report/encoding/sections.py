@@ -93,7 +93,7 @@ def _nulls(subject: SubjectResults) -> list[Picture]:
     pictures = []
     for name in subject.names("features")[:_MOST_MAPS] if "tested_max" in subject.node else []:
         own = subject.node.sel(features=name)
-        null = {"phase surrogates": own["null_max"].values}
+        null = {"surrogates": own["null_max"].values}
         figure = plot_null(null, own["tested_max"].item(), subject.alpha, "highest r")
         caption = f"{name}: the family-wise test, which leaves out openings and slow trends."
         pictures.append(picture(figure, caption, f"{subject.name} {name} null"))
