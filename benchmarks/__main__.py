@@ -12,6 +12,11 @@ import sys
 import tempfile
 from pathlib import Path
 
+FINETUNING = (
+    ["--posts", 12],
+    ["--posts", 24, "--whole", "--base", "sentence-transformers/all-MiniLM-L6-v2"],
+)
+
 
 def commands(scratch, words, posts):
     """By name, each benchmark's runs as arguments of `python -m`."""
@@ -20,7 +25,7 @@ def commands(scratch, words, posts):
         "permutation_tests": [[]],
         "scaling": [[]],
         "ingestion": [["--resolution", 4, "--volumes", 160]],
-        "finetuning": [[*posts, "--posts", 12]] if posts else [],
+        "finetuning": [[*posts, *options] for options in FINETUNING] if posts else [],
         "ridge": [
             ["full", "third", "--peer-voxels", "500"],
             ["banded"],

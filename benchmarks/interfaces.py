@@ -29,7 +29,7 @@ SEARCH = {"beam": 10}
 
 
 def perspective(folder, size):
-    voxels, posts = ((40, 10), (2000, 20), (20_000, 200))[size]
+    voxels, posts = ((40, 10), (6000, 20), (60_000, 200))[size]
     study = studies.write_listeners(folder, "a" * 7 + "b" * 31, voxels, 437)
     pd.concat(map(demo_corpus, range(5))).to_csv(folder / "corpus.csv", index=False)
     task = {"corpus": "corpus.csv", "negative": "other", "max_per_label": posts}
@@ -53,14 +53,14 @@ def perspective_calls(folder, plan):
 
 
 def encoding(folder, size):
-    minutes, voxels = ((2, 40), (4, 10_000), (40, 10_000))[size]
+    minutes, voxels = ((2, 40), (40, 8000), (40, 80_000))[size]
     features = {"gpt2": {"type": "language"} | GPT2}
     studies.save(folder, studies.write_stories(folder, minutes, voxels) | {"features": features})
     return f"3 stories of {minutes} min, {voxels:,} voxels"
 
 
 def questions(folder, size):
-    minutes, voxels, span = ((2, 40, 1), (2, 10_000, 10), (20, 10_000, 10))[size]
+    minutes, voxels, span = ((2, 40, 1), (4, 10_000, 10), (40, 10_000, 10))[size]
     asked = {"model": "google/flan-t5-small", "questions": "Is this about a ghost?", "span": span}
     features = {"asked": {"type": "questions", "distil": False} | asked}
     studies.save(folder, studies.write_stories(folder, minutes, voxels) | {"features": features})
