@@ -33,7 +33,7 @@ DIMENSIONS = {
     "cluster": "a row of the cluster table",
     "site": "a cluster of a distance map, or its highest voxel",
     "lag": "segments by which a series follows the models' distance",
-    "shift": "volumes by which a subject follows their group, or windows by which a text is turned",
+    "shift": "volumes by which a subject follows their group, or steps by which a text is turned",
     **QUESTIONS_DIMENSIONS,
     **DECODING_DIMENSIONS,
 }

@@ -4,6 +4,8 @@ import itertools
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import stats
 
 from pftools.decoding.evaluation.identification import matching_ranks, shift_p, shifted_means
@@ -70,6 +72,23 @@ def test_even_passages_have_one_length_and_surround_each_windows_words():
     assert passages == ["a b c", "b c d", "c d e", "d e f", "e f g", "f g h", "g h a", "h a b"]
     found = dict(zip(windows.cut(text), np.array(passages)[at_windows], strict=True))
     assert (found["a b c d e"], found["f"], found["f g h"]) == ("b c d", "e f g", "f g h")
+
+
+@given(st.integers(1, 90), st.integers(1, 40), st.integers(0, 99))
+def test_passages_have_one_length_however_few_the_words(words, window, seed):
+    text = TimedText(["a"] * words, np.sort(np.random.default_rng(seed).uniform(0, 30, words)))
+    passages, _ = Windows.of(0, 30, text, window).cut_evenly(text)
+    assert len(passages) == 30
+    assert len(set(passages)) == 1
+    assert passages[0]
+
+
+def test_one_word_said_at_all_the_right_times_is_at_chance():
+    story = TimedText.of(Story("", tell(np.random.default_rng(0), 40, "football")))
+    true = TimedText(story.words, 40 * (story.times / 40) ** 3)
+    said = TimedText(["ball"] * len(true.words), true.times)
+    options = EvaluationOptions(window=6, bertscore_model=None)
+    assert score_run(said, [], {"own": true}, Grid(1, 2, 20), options)["p"] == 1
 
 
 def test_word_metrics_give_the_values_of_their_definitions():

@@ -1,5 +1,6 @@
 """Timed words, cut into overlapping windows of text."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -59,17 +60,18 @@ class Windows:
         return self._twice(text).within(self.spans[rows])
 
     def cut_evenly(self, text: TimedText, step: float = 1) -> tuple[list[str], np.ndarray]:
-        """Passages of the text as if told at an even pace, and which of them is at each window.
+        """Passages of one length, evenly spread over the text's words, and which is at each window.
 
         Long windows resemble each other, so `cut` lets the times alone make two texts alike.
         """
         twice, duration = self._twice(text), self.end - self.start
-        words, seconds = twice.words[: len(twice.words) // 2], float(np.ptp(self.spans[0]))
-        pace = duration / max(len(words), 1)
-        evenly = TimedText(words, self.start + pace * (np.arange(len(words)) + 0.5))
-        passages = self.every(self.start, self.end, seconds, step).cut(evenly)
-        middles = pace * np.searchsorted(twice.times, self.spans).mean(axis=1)
-        return passages, np.rint((middles - seconds / 2) / step).astype(int) % len(passages)
+        words, count = len(twice.words) // 2, math.ceil((duration - _ROUNDING) / step)
+        length = max(round(words * float(np.ptp(self.spans[0])) / duration), 1)
+        firsts = np.rint(np.arange(count) * words / count)
+        by_number = TimedText(twice.words, np.arange(2 * words))
+        middles = np.searchsorted(twice.times, self.spans).mean(axis=1)
+        nearest = np.rint((middles - length / 2) * count / max(words, 1)).astype(int) % count
+        return by_number.within(np.column_stack([firsts, firsts + length])), nearest
 
     def _twice(self, text: TimedText) -> TimedText:
         first, stop = np.searchsorted(text.times, [self.start, self.end])

@@ -12,7 +12,7 @@ from pftools.report.wording import count, number, p_value
 _ENOUGH_MINUTES = 120
 _CAVEAT = (
     "Decoded text is a guess at the gist. Its words and details come largely from the language "
-    "model, and are no record of what anybody heard, said or thought."
+    "model, can be offensive, and are no record of what anybody heard, said or thought."
 )
 
 
