@@ -12,6 +12,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from pftools.compute.devices import choose_device, fastest_precision
+
 FINETUNING = (
     ["--posts", 12],
     ["--posts", 24, "--whole", "--base", "sentence-transformers/all-MiniLM-L6-v2"],
@@ -21,6 +23,9 @@ FINETUNING = (
 def commands(scratch, words, posts):
     """By name, each benchmark's runs as arguments of `python -m`."""
     demo = scratch / "demo"
+    precisions = [[]]
+    if str(fastest_precision(choose_device())) == "torch.bfloat16":
+        precisions.append(["--precision", "bfloat16"])
     runs = {
         "permutation_tests": [[]],
         "scaling": [[]],
@@ -31,9 +36,9 @@ def commands(scratch, words, posts):
             ["banded"],
             ["medium", "small", "wide", "--backend", "torch"],
         ],
-        "word_features": [[words]] if words else [],
+        "word_features": [[words, *each] for each in precisions] if words else [],
         "encoding_memory": [[scratch / "participant"]],
-        "answering": [[]],
+        "answering": precisions,
         "decoding": [[]],
         "report": [[]],
         "full_study": [[]],

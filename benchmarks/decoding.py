@@ -69,10 +69,11 @@ class Direct:
         person, spelling = self.person, self.prior.spelling
         rows = [[*context, *spelling.tokens[own[own != EMPTY]]] for own in spelling.words[words]]
         with person.reader.layers.in_use(), torch.inference_mode():
-            self.prior.runner.model(input_ids=torch.tensor([context]), logits_to_keep=1)
-            tokens = pad_sequence(list(map(torch.tensor, rows)), batch_first=True)
+            tokens = pad_sequence(list(map(torch.tensor, rows)), True).to(self.prior.device)
+            with self.prior.multiplying():
+                self.prior.runner.model(input_ids=tokens[:1, : len(context)], logits_to_keep=1)
             (states,) = person.reader.layers([person.layer], input_ids=tokens)
-        states = states[range(len(rows)), [len(row) - 1 for row in rows]].float().numpy()
+        states = states[range(len(rows)), [len(row) - 1 for row in rows]].float().cpu().numpy()
         changes = feature_changes(person.meaning.scaling, person.meaning.mean_word, states)
 
         reach = delayed(self.lanczos[:, len(past), None], DELAYS)
@@ -120,7 +121,7 @@ def main():
     clock = time.process_time if options.cpu_time else time.perf_counter
 
     person = Person(options.voxels)
-    searcher = Searcher(person.meaning, "cpu")
+    searcher = Searcher(person.meaning)
     beam = searcher.beam_for(person.evidence, person.times, GRID, SearchOptions(beam=options.beam))
     watched = beam.judge = Watched(beam.judge)
     before_word, spans, runs = [], [], []
@@ -156,7 +157,7 @@ def main():
     for name, part in (("search", timed), ("without shortlist", whole)):
         each = np.mean(spans[part])
         print(
-            f"{name:19} {each:7.2f} s per word, {np.mean(runs[part]):.0f} candidates run, "
+            f"{name:19} {each:7.3f} s per word, {np.mean(runs[part]):.0f} candidates run, "
             f"{slow / each:.0f}× as fast, {each * len(person.times) / story:.2f}× real time"
         )
     print(f"Peak memory {peak:.1f} GB; the scores differ by at most {error:.1e} of their SD")

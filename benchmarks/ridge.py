@@ -1,6 +1,6 @@
 """Ridge and banded ridge side by side with himalaya, on the same data, folds and penalties.
 
-python -m benchmarks.ridge CASE... [--peer-voxels N] [--backend torch] [--solver kernel]
+python -m benchmarks.ridge CASE... [--peer-voxels N] [--backend torch|torch_cuda] [--solver kernel]
 
 Both sides fit in float32 and predict 300 new rows. With --peer-voxels himalaya gets only that
 many voxels; the time of its products with the responses is scaled up, and nothing else is.
@@ -84,11 +84,12 @@ def compare(case, peer_voxels, backend, solver):
     x, y = simulate(rows, widths, voxels)
     gammas = np.random.default_rng(0).dirichlet([0.5] * len(widths), CANDIDATES).astype("float32")
     options = {"cv": FOLDS, "fit_intercept": False}
+    options["device"] = "cuda" if backend == "torch_cuda" else None
     ours = pftools.RidgeCV(ALPHAS, **options)
     if len(widths) > 1:
         ours = pftools.BandedRidgeCV(ALPHAS, bands=widths, candidates=gammas, **options)
     peer, some = peer_for(rows, widths, gammas, solver), min(peer_voxels or voxels, voxels)
-    repeats, predicted = 5 if case == "small" else 1, {}
+    repeats, predicted = 5 if case == "small" else 2 if options["device"] else 1, {}
 
     def run(model, targets):
         predicted[model] = np.asarray(model.fit(x[:rows], targets[:rows]).predict(x[rows:]))
@@ -114,7 +115,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="+", choices=CASES)
     parser.add_argument("--peer-voxels", type=int)
-    parser.add_argument("--backend", default="numpy", choices=["numpy", "torch"])
+    parser.add_argument("--backend", default="numpy", choices=["numpy", "torch", "torch_cuda"])
     parser.add_argument("--solver", choices=["primal", "kernel"])
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+PRECISIONS = "float32", "bfloat16"
+
 
 def seconds(function, repeats=1):
     """The shortest of some runs."""

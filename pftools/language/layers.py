@@ -42,6 +42,7 @@ class LayerReader:
         self.depth: int = model.config.num_hidden_layers
         self._stack = layer_stack(model)
         use_faster_modules(model, device.type == "cpu" and self.precision == torch.float32)
+        narrow_weights(model, self.precision)
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
@@ -128,3 +129,14 @@ def use_faster_modules(model: nn.Module, with_numpy: bool) -> None:
                 setattr(parent, name, _NumPyLinear(child.weight.T, child.bias))
             elif with_numpy and type(child) is nn.Linear:
                 setattr(parent, name, _NumPyLinear(child.weight, child.bias))
+
+
+def narrow_weights(model: nn.Module, precision: torch.dtype) -> None:
+    """Round once what `mixed_precision` would round in every pass. It must be on from now on."""
+    if next(model.parameters()).dtype != torch.float32:
+        return
+    for module in model.modules():
+        if type(module) in (nn.Linear, Conv1D):
+            for name, values in list(module.named_parameters()):
+                # A new parameter, as an embedding may share the old one.
+                setattr(module, name, nn.Parameter(values.to(precision), requires_grad=False))

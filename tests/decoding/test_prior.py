@@ -50,18 +50,30 @@ def test_features_in_the_search_are_those_of_training(
     tiny_model, words, random, family, layer, is_cached
 ):
     model = family if "/" in family else tiny_model(family)
-    prior = Prior(model, layer, words, [0, 1, 2], "cpu", torch.float32)
+    prior = Prior(model, layer, words, [0, 1, 2], precision=torch.float32)
     assert isinstance(prior.runner, CachedRunner) == is_cached
     texts, features, _, _ = walk(prior, words, random, steps=14)
-    reader = WordReader(model, "cpu", torch.float32)
+    reader = WordReader(model, precision=torch.float32)
     for text, cached in zip(texts[::3], features[::3], strict=True):
         plain = reader.states(text, [layer], CONTEXT)[0]
         np.testing.assert_allclose(cached, plain, atol=2e-5 * np.abs(plain).max())
 
 
+@pytest.mark.parametrize("family", ["gpt2", "mistral", "opt", "bloom"])
+@pytest.mark.parametrize("precision", [torch.bfloat16, torch.float16])
+def test_a_search_in_half_precision_follows_that_in_float32(tiny_model, words, family, precision):
+    priors = (
+        Prior(tiny_model(family), 2, words, [0, 1, 2], precision=each)
+        for each in (precision, torch.float32)
+    )
+    narrow, exact = (walk(each, words, np.random.default_rng(0), steps=8) for each in priors)
+    assert 0 < np.linalg.norm(narrow[1] - exact[1]) < 0.03 * np.linalg.norm(exact[1])
+    np.testing.assert_allclose(narrow[2].log_probabilities, exact[2].log_probabilities, atol=0.1)
+
+
 def test_states_and_probabilities_are_those_of_the_untouched_model(tiny_model, words, random):
     folder = tiny_model("gpt2")
-    prior = Prior(folder, 2, words, [0, 1, 2], "cpu", torch.float32)
+    prior = Prior(folder, 2, words, [0, 1, 2], precision=torch.float32)
     model = hf.AutoModelForCausalLM.from_pretrained(folder).eval()
     tokenizer, spelling, lengths = hf.AutoTokenizer.from_pretrained(folder), prior.spelling, set()
     for _ in range(3):
@@ -84,7 +96,7 @@ def test_states_and_probabilities_are_those_of_the_untouched_model(tiny_model, w
 
 
 def test_a_long_run_outlasts_the_models_positions_in_bounded_memory(tiny_model, words, random):
-    prior = Prior(tiny_model("gpt2", n_positions=24), 2, words, [0, 1, 2], "cpu", torch.float32)
+    prior = Prior(tiny_model("gpt2", n_positions=24), 2, words, [0, 1, 2], precision=torch.float32)
     _, features, contexts, _ = walk(prior, words, random, steps=120, context=100)
     assert np.isfinite(features).all()
     assert len(contexts.paths.token_in) < 4 * 24 + 9 * prior.spelling.words.shape[1]

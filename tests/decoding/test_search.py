@@ -29,7 +29,7 @@ class Listener:
     """Responds, without noise, with the delayed features themselves."""
 
     def __init__(self, model, words):
-        self.reader, random = WordReader(model, "cpu"), np.random.default_rng(0)
+        self.reader, random = WordReader(model), np.random.default_rng(0)
         text = list(random.choice(words, 400))
         states = self.states(text)
         self.mean = states.mean(axis=0)
@@ -38,7 +38,7 @@ class Listener:
         self.scaling = Scaling(self.mean, np.ones(units, np.float32))
         curvature = 100 * np.eye(2 * units, dtype=np.float32)
         known = self.scaling, self.mean, self.vocabulary, DELAYS, curvature, False
-        self.searcher = Searcher(Meaning(space, space.identity(), *known), "cpu", 1)
+        self.searcher = Searcher(Meaning(space, space.identity(), *known), None, 1)
 
     def states(self, text):
         return self.reader.states(text, [1], 6)[0]

@@ -1,5 +1,7 @@
 """Resampling, scaling, scores and their tests, against their definitions and planted truths."""
 
+import importlib
+
 import numpy as np
 import pytest
 import xarray as xr
@@ -9,7 +11,7 @@ from scipy import fft, signal, stats
 from sklearn.decomposition import PCA
 from sklearn.metrics import r2_score
 
-from pftools.compute.arrays import on_device
+from pftools.compute.devices import choose_device
 from pftools.compute.fanout import Execution
 from pftools.encoding.design import Scaling, delayed, lanczos_weights
 from pftools.encoding.kernels.scores import noise_ceiling, signal_share, z_scored
@@ -122,13 +124,13 @@ def test_a_small_region_is_found_although_the_first_permutations_cannot_show_it(
     np.testing.assert_allclose(refined["p"][middling], at_once["p"][middling])
 
 
-@pytest.mark.parametrize("device", [None, "cpu"], ids=["numpy", "torch"])
-def test_a_surrogate_equals_turning_the_predictions_cosines_by_hand(device):
+@pytest.mark.parametrize("backend", ["numpy", "torch"])
+def test_a_surrogate_equals_turning_the_predictions_cosines_by_hand(backend):
+    convert = importlib.import_module(backend).asarray
     series = smooth_noise(np.random.default_rng(1), 2, 3, 211)
     test = PredictionTest(VOLUMES, 2.0, seed=4)
     draws = test.draw(range(3))
-    given = [on_device(each, device) if device else each for each in (draws, series)]
-    null = test.evaluate(given[0], *test.prepare(given[1]).data)
+    null = test.evaluate(convert(draws), *test.prepare(convert(series)).data)
     assert (draws[0] == 1).all()
     for permutation, signs in enumerate(draws):
         responses, surrogates = [], []
@@ -211,7 +213,6 @@ def test_both_tests_hold_their_level_under_drift_and_a_common_onset():
 
 
 def test_a_planted_difference_is_found_whatever_the_blocks_and_the_backend():
-    import torch
 
     random = np.random.default_rng(4)
     responses, better, worse = smooth_noise(random, 3, 40, 600)
@@ -224,7 +225,7 @@ def test_a_planted_difference_is_found_whatever_the_blocks_and_the_backend():
     assert (found["difference_q"][:20] < 0.05).all()
     assert np.isnan(found["difference_q"][30:]).all()
     assert found["mean_difference_p"] < 0.01
-    elsewhere = Execution(torch.device("cpu"), block_voxels=7, block_permutations=300)
+    elsewhere = Execution(choose_device(), block_voxels=7, block_permutations=300)
     again = compare_predictions(*arguments, promising=promising, execution=elsewhere)
     xr.testing.assert_allclose(found, again.sel(comparison="a vs b"), atol=1e-5)
     xr.testing.assert_allclose(

@@ -41,7 +41,7 @@ TINY = {
 
 @pytest.fixture(scope="module")
 def readers():
-    return {name: WordReader(name, "cpu", torch.float32) for name in (CAUSAL, MASKED)}
+    return {name: WordReader(name, precision=torch.float32) for name in (CAUSAL, MASKED)}
 
 
 @pytest.mark.parametrize(
@@ -72,6 +72,14 @@ def test_windows_serve_each_word_once_within_the_models_limit(readers, name):
     assert readers[name].states(words[:2], [1]).shape[:2] == (1, 2)
     with pytest.raises(InputError, match="layers 0 to 6"):
         readers[name].states(WORDS, [7])
+
+
+@pytest.mark.parametrize("name", [CAUSAL, MASKED])
+def test_features_in_bfloat16_follow_those_in_float32(readers, name):
+    narrow = WordReader(name, precision=torch.bfloat16)
+    found, exact = (each.states(WORDS, [3, 6]) for each in (narrow, readers[name]))
+    found, exact = (each - exact.mean(axis=1, keepdims=True) for each in (found, exact))
+    assert 0 < np.linalg.norm(found - exact) < 0.05 * np.linalg.norm(exact)
 
 
 def test_a_saved_model_serves_and_only_missing_layers_are_computed(tmp_path):
@@ -121,7 +129,7 @@ def assert_last_frames_match(name, samples, times, states, layers, window):
 @pytest.mark.parametrize("name", ["openai/whisper-tiny", "facebook/wav2vec2-base-960h"])
 def test_speech_features_are_the_last_real_frame_of_each_window(speech, name):
     samples = read_audio(speech)[:24_000]
-    times, states = SpeechReader(name, "cpu", torch.float32).states(samples, [0, 2], 1.0, 0.5)
+    times, states = SpeechReader(name, precision=torch.float32).states(samples, [0, 2], 1.0, 0.5)
     assert times.tolist() == [0.5, 1.0, 1.5]
     assert_last_frames_match(name, samples, times, states, [0, 2], window=1.0)
 
@@ -132,11 +140,11 @@ def test_the_rest_of_the_wav2vec_family_from_a_folder_without_a_tokenizer(speech
     getattr(hf, f"{family}Model")(config).save_pretrained(tmp_path)
     hf.Wav2Vec2FeatureExtractor().save_pretrained(tmp_path)
     samples = read_audio(speech)
-    times, states = SpeechReader(str(tmp_path), "cpu", torch.float32).states(
+    times, states = SpeechReader(str(tmp_path), precision=torch.float32).states(
         samples, [1, 2], 0.5, 0.1
     )
     assert_last_frames_match(str(tmp_path), samples, times, states, [1, 2], window=0.5)
     space = Speech(model=str(tmp_path), layer=1, window=0.5)
-    (events,) = space.extract(Story("s", pd.DataFrame(), audio=speech), [1], "cpu")
+    (events,) = space.extract(Story("s", pd.DataFrame(), audio=speech), [1], None)
     np.testing.assert_allclose(events.times, times)
     assert np.corrcoef(events.values.ravel(), states[0].ravel())[0, 1] > 0.99

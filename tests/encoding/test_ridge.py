@@ -12,6 +12,7 @@ from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit, TimeSeriesS
 from sklearn.utils.estimator_checks import check_estimator
 
 from pftools import BandedRidgeCV, InputError, RidgeCV
+from pftools.compute.devices import choose_device
 from pftools.encoding.folds import folds_by_chunk, folds_by_group
 
 ALPHAS = np.logspace(-1, 6, 8)
@@ -121,12 +122,10 @@ def test_a_small_signal_on_a_large_mean_survives_float32():
 
 
 def test_voxels_past_one_chunk_and_on_torch():
-    import torch
-
     x, y = problem(60, 9, voxels=2100)
     for form in ("primal", "kernel"):
         options = {"alphas": ALPHAS, "bands": [4, 5], "candidates": 3, "chunk": 7, "form": form}
-        whole = BandedRidgeCV(**options, device=torch.device("cpu")).fit(x, y)
+        whole = BandedRidgeCV(**options, device=choose_device()).fit(x, y)
         last = BandedRidgeCV(**options).fit(x, y[:, 2000:])
         np.testing.assert_allclose(whole.coef_[2000:], last.coef_, atol=1e-9)
 

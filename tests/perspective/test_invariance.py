@@ -6,7 +6,6 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 import xarray as xr
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -14,6 +13,7 @@ from hypothesis import strategies as st
 import pftools
 from pftools import Execution, InputError
 from pftools.compute import blocks
+from pftools.compute.devices import choose_device
 from pftools.inference.surrogates import PHASES, phase_steps, shuffled_labels
 from pftools.perspective.maps import per_segment
 from pftools_flows.cluster import connect
@@ -61,11 +61,8 @@ def test_dask_workers_change_nothing(reference, workers):
         assert_same(analyse(BOLD.chunk(voxel=7)), reference)
 
 
-@pytest.mark.parametrize("device", ["cpu", "cuda"])
-def test_torch_gives_numpy_results(reference, device):
-    if device == "cuda" and not torch.cuda.is_available():
-        pytest.skip("no GPU")
-    assert_same(analyse(BOLD, execution=Execution(device=torch.device(device))), reference)
+def test_torch_gives_numpy_results(reference):
+    assert_same(analyse(BOLD, execution=Execution(device=choose_device())), reference)
 
 
 def test_axis_order_level_and_integer_types_change_nothing(reference):

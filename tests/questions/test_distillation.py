@@ -58,8 +58,8 @@ def test_a_student_learns_a_teacher_and_takes_no_gap_for_no(tmp_path):
     answers[(truth[:70, 1] == 1) & (random.random(70) < 0.6), 1] = np.nan
     sample = Sample(texts[:55], texts[55:70])
     settings = DistillationSettings(max_epochs=2, trained_layers=1)
-    assert distil(sample, QUESTIONS, answers, settings, tmp_path, device="cpu").epochs > 0
-    assert ((Student(tmp_path, "cpu").probabilities(texts[70:]) > 0.5) == truth[70:]).mean() > 0.92
+    assert distil(sample, QUESTIONS, answers, settings, tmp_path).epochs > 0
+    assert ((Student(tmp_path).probabilities(texts[70:]) > 0.5) == truth[70:]).mean() > 0.92
 
     card = tmp_path / "student.json"
     card.write_text(card.read_text().replace('"format_version": ', '"format_version": 9'))

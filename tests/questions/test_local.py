@@ -72,7 +72,7 @@ def plain_answer(model, tokenizer, text, question):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_answers_are_those_of_each_prompt_alone(family, tokenizers, tmp_path):
     model, tokenizer = saved(family, tokenizers, tmp_path)
-    answerer = LocalAnswerer(str(tmp_path), CHAT_PROMPT, "cpu", torch.float32)
+    answerer = LocalAnswerer(str(tmp_path), CHAT_PROMPT, precision=torch.float32)
     expected = np.array([[plain_answer(model, tokenizer, t, q) for q in QUESTIONS] for t in TEXTS])
     assert expected.std() > 1e-3
     np.testing.assert_allclose(answer_all(answerer, TEXTS, QUESTIONS), expected, atol=2e-5)
@@ -81,7 +81,7 @@ def test_answers_are_those_of_each_prompt_alone(family, tokenizers, tmp_path):
 
 def test_many_questions_fill_several_trees_and_a_long_prompt_is_refused(tokenizers, tmp_path):
     saved("gpt2", tokenizers, tmp_path)
-    answerer = LocalAnswerer(str(tmp_path), CHAT_PROMPT, "cpu", torch.float32)
+    answerer = LocalAnswerer(str(tmp_path), CHAT_PROMPT, precision=torch.float32)
     questions = [f"{number} is it a long or a short one?" for number in range(60)]
     shared = answer_all(answerer, TEXTS, questions)
     answerer.shares_prefixes = False

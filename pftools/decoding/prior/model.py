@@ -21,7 +21,7 @@ from pftools.decoding.prior.plain import PlainRunner
 from pftools.decoding.prior.spelling import Spelling
 from pftools.decoding.prior.tree import Paths, grow
 from pftools.errors import InputError
-from pftools.language.layers import layer_stack, use_faster_modules
+from pftools.language.layers import layer_stack, narrow_weights, use_faster_modules
 from pftools.language.pretrained import Pretrained, quietly
 from pftools.language.word_states import tokens_by_word
 
@@ -56,6 +56,7 @@ class Prior:
             use_faster_modules(pretrained.model, with_numpy=not is_narrow)
             with threadpool_limits(1, user_api="blas"):
                 self.runner = _fastest_runner(pretrained.model, layer, model)
+            narrow_weights(pretrained.model, self.precision)
 
     @contextmanager
     def in_use(self, cores: int | None = None) -> Iterator[None]:
