@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from prefect import get_run_logger
 
 from pftools.compute.fanout import Execution
+from pftools.compute.placement import with_device
 from pftools.errors import DamagedStage
 from pftools.progress import Progress, silent
 from pftools.store.objects import patiently
@@ -66,12 +67,12 @@ class Run(ExitStack):
 
         return self._complete(title, {"": (stage, build)}, build_here)[""]
 
-    def stages(self, title: str, jobs: Jobs) -> dict[str, Stored]:
+    def stages(self, title: str, jobs: Jobs, device: str = "cpu") -> dict[str, Stored]:
         """Many small stages; the workers build those that the cache lacks."""
 
         def build(missing: Jobs, progress: Progress) -> dict[str, Stored]:
-            self._workers.for_blocks()
-            return ensure_all(missing, progress)
+            with self._workers.for_blocks(device).as_current():
+                return ensure_all(missing, progress, **with_device(device))
 
         return self._complete(title, jobs, build)
 

@@ -26,7 +26,7 @@ class Settings(BaseSettings):
     device: str | None = Field(None, pattern=r"^(cpu|cuda(:\d+)?)$")
     frozen_cache: Path | None = None
     frozen_cache_gb: float = Field(20, ge=0)
-    statistics_device: str = Field("cpu", pattern=r"^(cpu|cuda(:\d+)?)$")
+    statistics_device: str = Field("cpu", pattern=r"^(cpu|cuda)$")
 
     @property
     def prefect_home(self) -> Path:

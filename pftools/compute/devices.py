@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from typing import Any
 
 import joblib
 import torch
@@ -46,6 +47,10 @@ def mixed_precision(device: torch.device, precision: torch.dtype) -> AbstractCon
     return torch.autocast(device.type, dtype=precision, enabled=precision != torch.float32)
 
 
+def gpu_memory(device: torch.device) -> int:
+    return torch.cuda.get_device_properties(device).total_memory
+
+
 def available_cores() -> int:
     """The physical cores that this process may use, given its affinity and container quota."""
     return int(joblib.cpu_count(only_physical_cores=True))
@@ -80,8 +85,11 @@ def _deterministic(device: torch.device) -> Iterator[None]:
         yield
         return
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+    mode: Any = torch.utils.deterministic
+    fills, mode.fill_uninitialized_memory = mode.fill_uninitialized_memory, False  # a call a tensor
     torch.use_deterministic_algorithms(True)
     try:
         yield
     finally:
+        mode.fill_uninitialized_memory = fills
         torch.use_deterministic_algorithms(False)

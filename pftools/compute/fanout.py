@@ -14,6 +14,7 @@ import numpy as np
 
 from pftools.compute.blocks import VOXEL_CHUNK, Area, Coverage, Tally, block_shape, cut
 from pftools.compute.kernel import Block, tally_block
+from pftools.compute.placement import with_device
 from pftools.compute.statistic import Statistic
 from pftools.compute.tasks import parallelism, run_tasks
 from pftools.errors import Unreachable
@@ -85,7 +86,7 @@ def _parts(
         for area in _areas(coverage.remaining(), len(series), series[0].shape[1], execution)
         for voxels in [area.voxels]
     ]
-    with closing(run_tasks(tally_block, blocks)) as results:
+    with closing(run_tasks(tally_block, blocks, **with_device(execution.device))) as results:
         finished = ((block.area, part) for block, part in results)
         yield from _shelving(finished, shelf) if shelf else finished
 

@@ -76,7 +76,7 @@ def score_job(
     models = (options.embedding_model, options.bertscore_model) if references else ()
     told = [[name, list(text.words), text.times] for name, text in references.items()]
     tools = [[model_identity(model) for model in models if model], has_wordnet()]
-    stage = cache.stage("text_scores", 3, [node, texts, told, options.model_dump(), tools])
+    stage = cache.stage("text_scores", 4, [node, texts, told, options.model_dump(), tools])
     return stage, partial(_write_scores, node, evidence, texts, references, options, device)
 
 

@@ -1,6 +1,5 @@
 """The document classifier of Tikochinski et al., on the kept output of the frozen layers."""
 
-import hashlib
 from collections.abc import Callable, Sequence
 
 import torch
@@ -10,6 +9,7 @@ from torch.utils.checkpoint import checkpoint
 from pftools.compute.devices import mixed_precision
 from pftools.language.encoder import Encoder
 from pftools.language.frozen_cache import FrozenCache
+from pftools.language.frozen_states import frozen_states
 from pftools.language.settings import TrainingSettings
 from pftools.language.windows import Windows, passes
 
@@ -46,7 +46,8 @@ class Head(nn.Module):
 class Classifier(nn.Module):
     """Its parameters are those that train; `train()` leaves the frozen layers without dropout.
 
-    `base_identity` names the weights of the frozen layers, and keys their output in `cache`.
+    `base_identity` names the weights of the frozen layers, and keys their output in `cache`, which
+    a GPU does without.
     """
 
     def __init__(
@@ -64,24 +65,27 @@ class Classifier(nn.Module):
         self.layers = encoder.trained
         self.head = head.to(self.device)
         self.precision = precision
-        self._cache = cache
         self._tokens_per_pass = TOKENS_PER_PASS[self.device.type]
         self._passes_kept = PASSES_KEPT
         self.frozen_half = f"{base_identity} {len(encoder.frozen)} {self.device.type} {precision}"
+        self._frozen = frozen_states(encoder, self.frozen_half, precision, cache)
+
+    def expect(self, documents: Sequence[Windows]) -> None:
+        """Get ready to read these in many epochs."""
+        self._frozen.expect(documents, self._tokens_per_pass)
 
     def forward(self, documents: Sequence[Windows]) -> torch.Tensor:
         """Logits (document, output)."""
         lengths = [len(window) for windows in documents for window in windows]
-        means = []
+        rows, means = self._frozen.of(documents, self._tokens_per_pass).split(lengths), []
+        runs = passes(lengths, self._tokens_per_pass, self.encoder.is_padded)
         with mixed_precision(self.device, self.precision):
-            states = torch.cat([self._frozen_states(windows) for windows in documents])
-            rows = states.split(lengths)
-            for index, run in enumerate(passes(lengths, self._tokens_per_pass)):
+            for index, run in enumerate(runs):
                 arguments = torch.cat(rows[run]), lengths[run]
                 if index >= self._passes_kept and torch.is_grad_enabled():
-                    means.append(checkpoint(self._window_means, *arguments, use_reentrant=False))
+                    means.append(checkpoint(self.encoder.means, *arguments, use_reentrant=False))
                 else:
-                    means.append(self._window_means(*arguments))
+                    means.append(self.encoder.means(*arguments))
         return self.head(torch.cat(means), [len(windows) for windows in documents])
 
     def within_memory(self, work: Callable[[], torch.Tensor]) -> torch.Tensor:
@@ -94,24 +98,4 @@ class Classifier(nn.Module):
                     raise
             self._tokens_per_pass //= 2
             self._passes_kept = 0
-
-    def _window_means(self, states: torch.Tensor, lengths: list[int]) -> torch.Tensor:
-        pretrained = self.encoder.pretrained
-        opening, closing = len(pretrained.opening), len(pretrained.closing)
-        windows = self.encoder.upper(states, lengths).float().split(lengths)
-        return torch.stack([rows[opening : len(rows) - closing].mean(dim=0) for rows in windows])
-
-    def _frozen_states(self, windows: Windows) -> torch.Tensor:
-        if not self.encoder.is_split:
-            return self.encoder.lower(windows)
-        lengths = [len(window) for window in windows]
-        digest = hashlib.sha256(f"{self.frozen_half} {lengths}".encode())
-        digest.update(torch.cat(windows).numpy().tobytes())
-        states = self._cache.get(digest.hexdigest())
-        if states is None:
-            # One document at a time, so its rounding never depends on what else was missing.
-            runs = passes(lengths, self._tokens_per_pass)
-            states = torch.cat([self.encoder.lower(windows[run]) for run in runs])
-            states = states.to(self.precision)
-            self._cache.put(digest.hexdigest(), states)
-        return states.to(self.device)
+            self._frozen.release()

@@ -31,8 +31,6 @@ def attend(
     query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, probability: float, scale: float
 ) -> torch.Tensor:
     """Attention. torch's fused CPU kernel has no dropout, and its fallback is slower than this."""
-    if probability == 0 or query.device.type != "cpu":
-        return nn.functional.scaled_dot_product_attention(
-            query, key, value, dropout_p=probability, scale=scale
-        )
+    if probability == 0:
+        return nn.functional.scaled_dot_product_attention(query, key, value, scale=scale)
     return dropout(((query * scale) @ key.mT).softmax(dim=-1), probability) @ value

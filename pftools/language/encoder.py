@@ -1,7 +1,8 @@
 """An encoder in two halves: frozen layers below, trained layers on top.
 
-Windows are laid end to end as one sequence, so no arithmetic is spent on padding. The model's own
-layers do the work; only their attention is replaced, by one that stays within each window.
+The model's own layers do the work. On a CPU, windows are laid end to end as one sequence, so no
+arithmetic is spent on padding, and attention is replaced by one that stays within each window.
+A GPU waits for calls rather than arithmetic, so it gets padded batches.
 """
 
 from collections.abc import Sequence
@@ -9,6 +10,7 @@ from typing import Any
 
 import torch
 from torch import nn
+from torch.nn.utils.rnn import pad_sequence
 from transformers import AttentionInterface
 
 from pftools.errors import InputError
@@ -23,7 +25,7 @@ _PROBES = ("A short text.", "A longer one, which shows whether windows leak into
 class Encoder:
     """Trains the top layers the plain way: the whole model runs on each window, every time."""
 
-    is_split = False
+    is_split = is_padded = False
 
     def __init__(self, pretrained: Pretrained, trained_layers: int) -> None:
         self.pretrained = pretrained
@@ -47,11 +49,17 @@ class Encoder:
             [model(input_ids=ids[None]).last_hidden_state[0] for ids in states.split(list(lengths))]
         )
 
+    def means(self, states: torch.Tensor, lengths: Sequence[int]) -> torch.Tensor:
+        """(window, hidden): the mean of `upper` over each window, without its special tokens."""
+        opening, closing = len(self.pretrained.opening), len(self.pretrained.closing)
+        windows = self.upper(states, lengths).float().split(list(lengths))
+        return torch.stack([rows[opening : len(rows) - closing].mean(dim=0) for rows in windows])
 
-class SplitEncoder(Encoder):
+
+class PackedEncoder(Encoder):
     """Runs the frozen layers in `lower`, whose output can therefore be kept."""
 
-    is_split = True
+    is_split, attention = True, _PACKED_ATTENTION
 
     @torch.no_grad()
     def lower(self, windows: Windows) -> torch.Tensor:
@@ -63,10 +71,47 @@ class SplitEncoder(Encoder):
         return _run_packed(self.trained, states.float(), lengths)
 
 
+class PaddedEncoder(Encoder):
+    """Split likewise, with one call per operation for all windows."""
+
+    is_split, is_padded, attention = True, True, "sdpa"
+
+    @torch.no_grad()
+    def lower(self, windows: Windows) -> torch.Tensor:
+        tokens = pad_sequence(windows, batch_first=True).to(self.pretrained.device)
+        own = self._places([len(ids) for ids in windows])
+        states = self.pretrained.model.embeddings(input_ids=tokens)
+        return _run_padded(self.frozen, states, own)[own]
+
+    def upper(self, states: torch.Tensor, lengths: Sequence[int]) -> torch.Tensor:
+        return self._padded_upper(states, lengths)[self._places(lengths)]
+
+    def means(self, states: torch.Tensor, lengths: Sequence[int]) -> torch.Tensor:
+        own = self._places(lengths, len(self.pretrained.opening), len(self.pretrained.closing))
+        padded = self._padded_upper(states, lengths).float()
+        return (padded * own[..., None]).sum(dim=1) / own.sum(dim=1, keepdim=True)
+
+    def _padded_upper(self, states: torch.Tensor, lengths: Sequence[int]) -> torch.Tensor:
+        padded = pad_sequence(list(states.split(list(lengths))), batch_first=True)
+        return _run_padded(self.trained, padded.float(), self._places(lengths))
+
+    def _places(self, lengths: Sequence[int], opening: int = 0, closing: int = 0) -> torch.Tensor:
+        """(window, position): where the tokens lie, apart from some at either end."""
+        at = torch.arange(max(lengths))
+        own = (at >= opening) & (at < torch.tensor(lengths)[:, None] - closing)
+        return own.to(self.pretrained.device, non_blocking=True)
+
+
+SPLIT_ENCODERS: dict[str, type[PackedEncoder | PaddedEncoder]] = {
+    "cpu": PackedEncoder,
+    "cuda": PaddedEncoder,
+}
+
+
 def split_encoder(pretrained: Pretrained, trained_layers: int) -> Encoder:
     """Freeze all but the top layers, and split the model if its halves reproduce the whole."""
     plain = Encoder(pretrained, trained_layers)
-    split = SplitEncoder(pretrained, trained_layers)
+    split = SPLIT_ENCODERS[pretrained.device.type](pretrained, trained_layers)
     pretrained.model.requires_grad_(False)
     plain.trained.requires_grad_(True)
     use_quick_dropout(plain.trained)
@@ -74,7 +119,7 @@ def split_encoder(pretrained: Pretrained, trained_layers: int) -> Encoder:
     config = pretrained.model.config
     own_attention = config._attn_implementation
     expected = _probe(plain)
-    config._attn_implementation = _PACKED_ATTENTION
+    config._attn_implementation = split.attention
     try:
         if torch.allclose(_probe(split), expected, rtol=1e-3, atol=1e-4):
             return split
@@ -110,6 +155,13 @@ def _run_packed(layers: nn.Module, states: torch.Tensor, lengths: Sequence[int])
     for layer in layers.children():
         states = layer(states, None, window_lengths=list(lengths))
     return states[0]
+
+
+def _run_padded(layers: nn.Module, states: torch.Tensor, own: torch.Tensor) -> torch.Tensor:
+    mask = own[:, None, None]
+    for layer in layers.children():
+        states = layer(states, mask)
+    return states
 
 
 def _packed_attention(

@@ -63,6 +63,7 @@ def finetune(
         seed_device(chosen, settings.seed)
         classifier = _classifier(base, config, FrozenCache(frozen_cache, cache_bytes), chosen)
         examples = [_examples(classifier, part, settings) for part in (train, dev)]
+        classifier.expect([*examples[0].documents, *examples[1].documents])
         training = Training(classifier, examples[0], examples[1], settings)
         record = training.run(last_epoch, progress, floors)
     if output is not None:

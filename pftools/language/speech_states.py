@@ -17,7 +17,7 @@ from pftools.language.pretrained import quietly
 
 RATE = 16_000
 _WHISPER_FRAME = 320  # samples
-_SECONDS_PER_BATCH = {"cpu": 30, "cuda": 1000}
+_SECONDS_PER_BATCH = {"cpu": 30, "cuda": 240}  # wav2vec 2.0 needs 16 MB a second
 
 
 class SpeechReader:

@@ -230,4 +230,8 @@ class TrainingByLoss(Training):
     def _dev_score(self, progress: Progress) -> float:
         self._classifier.eval()
         batches = self._dev.batches(np.arange(len(self._dev)), self._settings.batch_size)
-        return -sum(float(self._loss(*batch)) * len(batch[0]) for batch in batches) / len(self._dev)
+        total = sum(
+            float(self._classifier.within_memory(partial(self._loss, *batch))) * len(batch[0])
+            for batch in batches
+        )
+        return -total / len(self._dev)

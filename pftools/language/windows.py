@@ -35,12 +35,12 @@ def cut_windows(
     return documents
 
 
-def passes(lengths: Sequence[int], tokens: int) -> Iterator[slice]:
+def passes(lengths: Sequence[int], tokens: int, padded: bool = False) -> Iterator[slice]:
     """Runs of consecutive windows that hold at most `tokens` together, or a single window."""
-    start = held = 0
+    start = held = longest = 0
     for index, length in enumerate(lengths):
-        if held and held + length > tokens:
+        held, longest = held + length, max(longest, length)
+        if index > start and (longest * (index + 1 - start) if padded else held) > tokens:
             yield slice(start, index)
-            start, held = index, 0
-        held += length
+            start, held, longest = index, length, length
     yield slice(start, len(lengths))

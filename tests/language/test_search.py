@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 from safetensors.torch import load_file
 
+from pftools.compute.devices import choose_device
 from pftools.language import classifier, training
+from pftools.language.encoder import SPLIT_ENCODERS
 from pftools.language.finetune import finetune
 from pftools.language.search import Outcome, Search
 from pftools.language.settings import SearchSettings, TrainingSettings
@@ -78,7 +80,8 @@ def test_a_trial_below_its_floor_is_pruned(train, monkeypatch, floors, epochs):
 def test_running_out_of_memory_shrinks_the_passes_and_not_the_batch(train, monkeypatch, tmp_path):
     monkeypatch.setattr(classifier.Classifier, "train", lambda self, mode=True: self)  # no dropout
     roomy = train("roomy")
-    plain, refused = classifier.Classifier._window_means, []
+    encoder = SPLIT_ENCODERS[choose_device().type]
+    plain, refused = encoder.means, []
 
     def cramped(self, states, lengths):
         if len(states) > 64:
@@ -86,7 +89,7 @@ def test_running_out_of_memory_shrinks_the_passes_and_not_the_batch(train, monke
             raise torch.OutOfMemoryError
         return plain(self, states, lengths)
 
-    monkeypatch.setattr(classifier.Classifier, "_window_means", cramped)
+    monkeypatch.setattr(encoder, "means", cramped)
     assert train("cramped").train_loss == pytest.approx(roomy.train_loss, abs=1e-5)
     assert refused
     first, second = (

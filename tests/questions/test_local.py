@@ -90,6 +90,15 @@ def test_many_questions_fill_several_trees_and_a_long_prompt_is_refused(tokenize
         answer_all(answerer, ["word " * 80], QUESTIONS)
 
 
+def test_a_model_that_overflows_is_refused_rather_than_left_unanswered(tokenizers, tmp_path):
+    model, _ = saved("llama", tokenizers, tmp_path)
+    model.model.embed_tokens.weight.data *= 1e7
+    model.save_pretrained(tmp_path)
+    answerer = LocalAnswerer(str(tmp_path), CHAT_PROMPT, precision=torch.float16)
+    with pytest.raises(InputError, match=r"NaN in torch\.float16"):
+        answer_all(answerer, TEXTS, QUESTIONS)
+
+
 @given(st.lists(st.lists(st.integers(0, 2), min_size=1, max_size=6), min_size=1, max_size=8))
 def test_the_end_of_a_prompt_sees_exactly_that_prompt(prompts):
     tree = PrefixTree()

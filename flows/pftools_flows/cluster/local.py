@@ -73,7 +73,8 @@ def visible_gpus() -> list[str]:
 
 def add_gpu_workers(client: Client, gpus: list[str]) -> None:
     """Give a local cluster one more worker per GPU, which sees that GPU alone."""
-    cluster = client.cluster
+    if not isinstance(cluster := client.cluster, LocalCluster):  # a caller's own
+        return
     for gpu in gpus:
         own = {"resources": {GPU: 1}, "env": {"CUDA_VISIBLE_DEVICES": gpu}}
         spec = cluster.new_spec | {"options": cluster.new_spec["options"] | own}

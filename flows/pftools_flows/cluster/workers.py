@@ -35,7 +35,13 @@ class Workers(ExitStack):
         self._checked: set[str] = set()
 
     def for_blocks(self, device: str = "cpu") -> Client:
-        return self._ready(gpu=self.has_gpu_pool and device != "cpu")
+        client = self._ready(gpu=self.has_gpu_pool and device != "cpu")
+        if device != "cpu" and self.settings.is_local:
+            import torch
+
+            torch.cuda.empty_cache()  # what the language models used in this process
+            add_gpu_workers(client, visible_gpus())  # all workers at once could overfill a GPU
+        return client
 
     def for_devices(self) -> tuple[Client, dict[str, Any]] | None:
         """A client and options for its `submit`, for tasks that fill a GPU or a machine.

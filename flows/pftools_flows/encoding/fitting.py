@@ -117,5 +117,6 @@ def fit_ridge(
     if not all(block.find() for block in fitting.stages(run.cache).values()):
         jobs = spectrum_jobs(run.cache, design, gammas, float(ridge.penalties.min()))
         spectra = run.stages(f"{title}, decompositions", jobs)
-    jobs = fitting.jobs(run.cache, spectra, run.settings.statistics_device)
-    return Fit(design, list(run.stages(f"{title}, ridge", jobs).values()))
+    device = run.settings.statistics_device
+    jobs = fitting.jobs(run.cache, spectra, device)
+    return Fit(design, list(run.stages(f"{title}, ridge", jobs, device).values()))

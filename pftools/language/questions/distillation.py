@@ -66,6 +66,7 @@ def distil(
             Examples([[each] for each in single_windows(pretrained, texts)], torch.tensor(targets))
             for texts, targets in zip(sample, (taught, held_out), strict=True)
         )
+        classifier.expect([*train.documents, *dev.documents])
         epochs = _Distillation(classifier, train, dev, training).improve(checkpoint, progress)
     card = StudentCard(questions=list(questions), settings=settings, epochs=epochs)
     pretrained.save(output)

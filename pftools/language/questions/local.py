@@ -46,8 +46,12 @@ class LocalAnswerer:
         while pairs := list(islice(remaining, _PROMPTS_AT_ONCE[self._lm.device.type])):
             prompts = self._lm.tokens([fill_prompt(self._prompt, *pair) for pair in pairs])
             for places, yes in self._passes(prompts):
-                values = (None if value != value else value for value in yes.tolist())
-                yield [Answer(*pairs[at], p) for at, p in zip(places, values, strict=True)]
+                if yes.isnan().any():  # kept as "no answer", it would never be asked again
+                    raise InputError(
+                        f"'{self._lm.name}' gave NaN in {self._lm.model.dtype}. Use another model,"
+                        " or a device with bfloat16 or float32, such as the CPU."
+                    )
+                yield [Answer(*pairs[at], p) for at, p in zip(places, yes.tolist(), strict=True)]
 
     def _passes(self, prompts: list[list[int]]) -> Iterator[Pass]:
         longest = max(map(len, prompts))
