@@ -109,10 +109,18 @@ def _downloaded_before(name: str) -> Path | None:
     return None
 
 
+def limit_hub_timeout() -> None:
+    """The hub's HTTP library overflows on a timeout of over 24 days, as is set to mean none."""
+    from huggingface_hub import constants
+
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 86_400)
+
+
 def _download(name: str) -> Path:
     from huggingface_hub import snapshot_download
     from huggingface_hub.utils import disable_progress_bars
 
+    limit_hub_timeout()
     try:
         with disable_progress_bars():
             folder = Path(snapshot_download(name, allow_patterns=list(MODEL_FILES)))
