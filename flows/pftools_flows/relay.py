@@ -28,7 +28,7 @@ class Relay:
         try:
             worker = sys.modules["distributed"].get_worker()
             task = worker.state.tasks.get(worker.get_current_task())
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             deliver(self.channel, message)
             return
         if task is None or task.state == "cancelled":

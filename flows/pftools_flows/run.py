@@ -157,7 +157,7 @@ class Run(ExitStack):
         return {name: found[name] for name in jobs}
 
     @cached_property
-    def _workers(self) -> "Workers":
+    def _workers(self) -> Workers:
         """Made at first need, so that a run with nothing to compute imports and starts no Dask."""
         from pftools_flows.cluster.workers import Workers
 

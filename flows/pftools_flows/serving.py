@@ -18,7 +18,7 @@ def check_schedule(cron: str | None, timezone: str) -> datetime | None:
     """The time of the next run, if there is a schedule."""
     try:
         now = datetime.now(ZoneInfo(timezone))
-    except (ZoneInfoNotFoundError, ValueError, OSError):
+    except ZoneInfoNotFoundError, ValueError, OSError:
         raise InputError(
             f"--timezone {timezone!r} is unknown. Write it as Europe/Berlin."
         ) from None

@@ -31,7 +31,7 @@ class Tally:
     null_max: np.ndarray  # (map, permutation)
     extras: dict[str, np.ndarray]  # (..., voxel)
 
-    def emptied(self, voxels: int, permutations: int) -> "Tally":
+    def emptied(self, voxels: int, permutations: int) -> Tally:
         def widen(values: np.ndarray) -> np.ndarray:
             return np.zeros((*values.shape[:-1], voxels), values.dtype)
 
@@ -43,7 +43,7 @@ class Tally:
             {name: widen(values) for name, values in self.extras.items()},
         )
 
-    def add(self, part: "Tally", voxels: slice, first: int) -> None:
+    def add(self, part: Tally, voxels: slice, first: int) -> None:
         self.observed[:, voxels] = part.observed
         self.exceedances[:, voxels] += part.exceedances
         self.null_sum[:, voxels] += part.null_sum
@@ -80,7 +80,7 @@ class Coverage:
         for left, right in pairwise(edges):
             here = self._done[(self._done[:, 0] <= left) & (self._done[:, 1] >= right), 2:]
             ends = [drawn.start, *np.sort(here.ravel()).tolist(), drawn.stop]
-            for gap in filter(None, map(range, ends[::2], ends[1::2])):
+            for gap in filter(None, map(range, ends[::2], ends[1::2], strict=True)):
                 strips = starts.setdefault(gap, [])
                 joins = strips and strips[-1].stop == left
                 strips.append(range(strips.pop().start if joins else left, right))

@@ -43,7 +43,7 @@ class Execution:
     progress: Progress = silent
     shelves: Callable[[Statistic, Sequence[Any]], Shelf] | None = None  # to resume from
 
-    def share(self, index: int, parts: int) -> "Execution":
+    def share(self, index: int, parts: int) -> Execution:
         """For one of several equal parts of a job, reporting the progress of the whole."""
         return replace(
             self, progress=lambda done, total: self.progress(index + done / total, parts)
@@ -73,7 +73,7 @@ def fan_out(
 
 def _parts(
     statistic: Statistic, series: Sequence[Any], permutations: range, execution: Execution
-) -> Generator[tuple[Area, Tally], None, None]:
+) -> Generator[tuple[Area, Tally]]:
     """Tallies that cover the job exactly once: those on the shelf, then the rest."""
     shelf = execution.shelves(statistic, series) if execution.shelves else None
     coverage = Coverage(Area(range(series[0].shape[0]), permutations))

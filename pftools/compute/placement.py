@@ -39,5 +39,5 @@ def worker_folder() -> Path | None:
     """The local scratch folder of the Dask worker that runs this, if one does."""
     try:
         return Path(sys.modules["distributed"].get_worker().local_directory)
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         return None

@@ -6,16 +6,13 @@ import sys
 import uuid
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-Task = TypeVar("Task")
-Result = TypeVar("Result")
-
 
 def local_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def current_client() -> Any:
@@ -34,9 +31,9 @@ def parallelism() -> int:
     return max(1, sum(client.nthreads().values())) if client else local_cores()
 
 
-def run_tasks(
+def run_tasks[Task, Result](
     function: Callable[[Task], Result], tasks: Sequence[Task], **placement: Any
-) -> Generator[tuple[Task, Result], None, None]:
+) -> Generator[tuple[Task, Result]]:
     """Yield each task with its result, in any order. A task may run twice, so keep it pure.
 
     `placement` goes to Dask's `submit`.
@@ -54,7 +51,7 @@ def run_tasks(
                 pool.shutdown(cancel_futures=True)
 
 
-def _on_cluster(
+def _on_cluster[Task, Result](
     client: Any, function: Callable[[Task], Result], tasks: Sequence[Task], placement: dict
 ) -> Iterator[tuple[Task, Result]]:
     import cloudpickle

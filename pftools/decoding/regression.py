@@ -16,7 +16,8 @@ def relatedness(pairs: Iterable[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
 
     `pairs` are each story's (voxel, volume) z-scores and (volume, target) values.
     """
-    return np.square(sum(responses @ z_scored(targets) for responses, targets in pairs)).sum(axis=1)
+    covariance = sum(responses @ z_scored(targets) for responses, targets in pairs)
+    return np.sum(np.square(covariance), axis=1)
 
 
 def leading(scores: np.ndarray, count: int) -> np.ndarray:

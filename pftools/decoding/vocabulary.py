@@ -36,7 +36,7 @@ class Vocabulary:
         place = {word: at for at, word in enumerate(counted)}
         counts = np.array(list(counted.values()))
 
-        def membership(words: Sequence[str]) -> "scipy.sparse.csr_array":
+        def membership(words: Sequence[str]) -> scipy.sparse.csr_array:
             rows = [row for row, word in enumerate(words) if word in place]
             cells = np.ones(len(rows), np.float32), (rows, [place[words[row]] for row in rows])
             return scipy.sparse.csr_array(cells, shape=(len(words), len(place)))

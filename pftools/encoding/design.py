@@ -13,7 +13,7 @@ from pftools.encoding.stories import Grid
 _LOBES = 3
 
 
-def lanczos_weights(times: np.ndarray, grid: Grid) -> "scipy.sparse.csr_array":
+def lanczos_weights(times: np.ndarray, grid: Grid) -> scipy.sparse.csr_array:
     """(volume, event). Rows are not normalised, so a busy volume gets larger features."""
     position = (np.asarray(times, dtype=float) - grid.first) / grid.tr
     volume = np.floor(position).astype(int) + np.arange(1 - _LOBES, _LOBES + 1)[:, None]

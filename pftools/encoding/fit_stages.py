@@ -80,7 +80,7 @@ class Fit:
     design: Stored
     blocks: Sequence[Stored]
 
-    def __getitem__(self, name: str) -> "BlockedArray":
+    def __getitem__(self, name: str) -> BlockedArray:
         """`cv_r2`, `alpha`, `band_alpha`, `weights` or `predicted`, with the voxels first."""
         voxels = sum(block.info["voxels"] for block in self.blocks)
         return BlockedArray(self.blocks, name, range(voxels))

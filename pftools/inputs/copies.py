@@ -132,5 +132,5 @@ def _make_room(kept: Path, needed: int) -> None:
 def _noted_size(folder: Path) -> int:
     try:
         return int(folder.with_suffix(".size").read_text())
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return _size_of(folder)

@@ -138,7 +138,7 @@ def reading(path: Path, form: str, *faults: type[Exception]) -> Iterator[None]:
     try:
         with reaching(path) if is_url(path) else nullcontext():
             yield
-    except (InputError, StoreError):
+    except InputError, StoreError:
         raise
     except PermissionError as error:
         raise InputError(f"{path} may not be read. Change its permissions.") from error

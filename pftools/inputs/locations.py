@@ -101,7 +101,7 @@ def reaching(path: Path) -> Iterator[tuple[Any, str]]:
     url: Any = path
     try:
         yield url.fs, url.path
-    except (InputError, StoreError):
+    except InputError, StoreError:
         raise
     except Exception as error:
         # fsspec's HTTP client reports every fault as a missing file, and keeps the cause.
@@ -181,7 +181,7 @@ def matching(folder: Path, pattern: str = "*") -> list[Path]:
     return [
         folder.joinpath(*parts)
         for parts in sorted(name.split("/") for name in names)
-        if len(parts) == len(steps) and all(map(fnmatchcase, parts, steps))
+        if len(parts) == len(steps) and all(map(fnmatchcase, parts, steps, strict=True))
     ]
 
 

@@ -123,7 +123,7 @@ def split_encoder(pretrained: Pretrained, trained_layers: int) -> Encoder:
     try:
         if torch.allclose(_probe(split), expected, rtol=1e-3, atol=1e-4):
             return split
-    except (AttributeError, IndexError, KeyError, RuntimeError, TypeError, ValueError):
+    except AttributeError, IndexError, KeyError, RuntimeError, TypeError, ValueError:
         pass  # its layers take or return something else than BERT's
     config._attn_implementation = own_attention
     return plain

@@ -38,7 +38,7 @@ class FrozenCache:
             stored = safetensors.torch.load(file.read_bytes())
             _mark_used(file)
             intact = stored["checksum"].item() == _checksum(stored["states"])
-        except (OSError, KeyError, SafetensorError):
+        except OSError, KeyError, SafetensorError:
             return None
         return stored["states"] if intact else None
 

@@ -213,7 +213,7 @@ class Training:
         """A checkpoint that is absent, unreadable or of another run means starting afresh."""
         try:
             state = torch.load(checkpoint, map_location="cpu", weights_only=True)
-        except (OSError, RuntimeError, EOFError, pickle.UnpicklingError):
+        except OSError, RuntimeError, EOFError, pickle.UnpicklingError:
             return
         if state.get("fingerprint") != self._fingerprint():
             return

@@ -1,7 +1,7 @@
 """Cut documents into overlapping windows of tokens, and group windows into passes."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import batched
 
 import torch
 
@@ -25,8 +25,7 @@ def cut_windows(
         )
     room = window - pretrained.special_tokens
     documents = []
-    remaining = iter(texts)
-    while batch := list(islice(remaining, _TEXTS_PER_CALL)):
+    for batch in batched(texts, _TEXTS_PER_CALL, strict=False):
         for tokens in pretrained.tokenize(batch)["input_ids"]:
             # A text of nothing but control characters has no tokens to average.
             tokens = tokens or [pretrained.tokenizer.unk_token_id or 0]

@@ -89,7 +89,8 @@ class WordReader:
         states = self.layers(layers, **{key: ids.to(self.device) for key, ids in inputs.items()})
         rows = np.repeat(range(len(windows)), [len(window.words) for window in windows])
         positions = np.concatenate([window.positions for window in windows])
-        return np.stack([layer[rows, positions].float().cpu().numpy() for layer in states])
+        wanted = tuple(torch.as_tensor(each, device=self.device) for each in (rows, positions))
+        return np.stack([layer[wanted].float().cpu().numpy() for layer in states])
 
     @torch.inference_mode()
     def _ignores_later_tokens(self) -> bool:

@@ -44,7 +44,7 @@ def finetuning_node(
     return node.assign(learned=("model", by_chance < 0.05))
 
 
-def search_node(searches: Mapping[str, "Search"]) -> xr.Dataset:
+def search_node(searches: Mapping[str, Search]) -> xr.Dataset:
     searched = {"window", "overlap", "attention_size", "dense_size", "learning_rate"}
     rows = [
         {

@@ -60,7 +60,7 @@ def per_segment(values: Any, segments: pd.DataFrame, what: str) -> np.ndarray:
 def finite(values: Any, what: str) -> np.ndarray:
     try:
         matrix = np.asarray(values, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         matrix = np.array(np.nan)
     if not np.isfinite(matrix).all():
         raise InputError(f"{what} has values that are missing or no numbers. Drop those segments.")

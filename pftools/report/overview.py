@@ -33,10 +33,10 @@ class Overview:
 
 def write_overview(
     folder: Path,
-    findings: "Findings",
+    findings: Findings,
     synthetic: bool,
-    tables: Mapping[str, "pd.DataFrame"],
-    key_pictures: Sequence["Picture"],
+    tables: Mapping[str, pd.DataFrame],
+    key_pictures: Sequence[Picture],
 ) -> None:
     main = {name: tables[name].head(_MOST_ROWS) for name in _MAIN_TABLES if name in tables}
     overview = {

@@ -49,7 +49,7 @@ def write_outputs(results: xr.DataTree, folder: Path) -> None:
     (folder / "report.html").write_text(page, encoding="utf-8")
 
 
-def report_sections(results: xr.DataTree, maps: Path) -> "Contents":
+def report_sections(results: xr.DataTree, maps: Path) -> Contents:
     """The tables and the sections. The maps are written on the way."""
     parts = [module.contents(results, maps) for module in _modules(results, "sections")]
     return (

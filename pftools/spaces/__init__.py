@@ -21,7 +21,7 @@ __all__ = [
 ]
 
 
-def restore_space(stored: "xr.Dataset") -> Space:
+def restore_space(stored: xr.Dataset) -> Space:
     """Rebuild a space from the `space` node of the results."""
     kinds: list[type[Space]] = [VolumeSpace, SurfaceSpace, GrayordinateSpace, ParcelSpace]
     return {kind.kind: kind for kind in kinds}[stored.attrs["kind"]].from_dataset(stored)

@@ -29,7 +29,7 @@ class Space(ABC):
         return np.full(self.size, "") if named is None else named
 
     @abstractmethod
-    def to_dataset(self) -> "xr.Dataset":
+    def to_dataset(self) -> xr.Dataset:
         """The `space` node of the results."""
 
     def as_read(self) -> dict[str, Any]:
@@ -38,7 +38,7 @@ class Space(ABC):
 
     @classmethod
     @abstractmethod
-    def from_dataset(cls, stored: "xr.Dataset") -> Self:
+    def from_dataset(cls, stored: xr.Dataset) -> Self:
         """The inverse of `to_dataset`."""
 
 
@@ -46,5 +46,5 @@ def region_variable(regions: np.ndarray | None) -> dict[str, Any]:
     return {} if regions is None else {"region": ("voxel", regions)}
 
 
-def stored_regions(stored: "xr.Dataset") -> np.ndarray | None:
+def stored_regions(stored: xr.Dataset) -> np.ndarray | None:
     return np.array(stored["region"].values.tolist()) if "region" in stored else None

@@ -56,7 +56,7 @@ class GrayordinateSpace(Space):
             parts.append((VolumeSpace(place >= 0, axis.affine, NIFTI_MNI), place[place >= 0]))
         return parts
 
-    def to_dataset(self) -> "xr.Dataset":
+    def to_dataset(self) -> xr.Dataset:
         import xarray as xr
 
         axis = self.axis
@@ -72,7 +72,7 @@ class GrayordinateSpace(Space):
         return xr.Dataset(variables | optional, attrs=attrs)
 
     @classmethod
-    def from_dataset(cls, stored: "xr.Dataset") -> Self:
+    def from_dataset(cls, stored: xr.Dataset) -> Self:
         has_volume = "affine" in stored.attrs
         axis = BrainModelAxis(
             np.array(stored["structure"].values.tolist()),

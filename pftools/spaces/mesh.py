@@ -17,7 +17,7 @@ class Mesh:
     faces: np.ndarray  # (face, 3) vertex numbers
 
     @cached_property
-    def neighbours(self) -> "scipy.sparse.csr_array":
+    def neighbours(self) -> scipy.sparse.csr_array:
         """(vertex, vertex), 1 where an edge joins the two."""
         ends = self.faces.ravel(), np.roll(self.faces, 1, axis=1).ravel()
         edges = scipy.sparse.csr_array(
@@ -47,7 +47,7 @@ def mesh_variables(mesh: Mesh | None) -> dict[str, Any]:
     }
 
 
-def stored_mesh(stored: "xr.Dataset") -> Mesh | None:
+def stored_mesh(stored: xr.Dataset) -> Mesh | None:
     if "mesh_faces" not in stored:
         return None
     return Mesh(stored["mesh_coordinates"].values, stored["mesh_faces"].values)

@@ -43,7 +43,7 @@ class ParcelSpace(Space):
     def region_names(self) -> np.ndarray:
         return np.array(self.names)
 
-    def to_dataset(self) -> "xr.Dataset":
+    def to_dataset(self) -> xr.Dataset:
         import xarray as xr
 
         attrs = {"kind": self.kind, "file_format": self.file_format}
@@ -56,7 +56,7 @@ class ParcelSpace(Space):
         return self.to_dataset().to_dict()
 
     @classmethod
-    def from_dataset(cls, stored: "xr.Dataset") -> Self:
+    def from_dataset(cls, stored: xr.Dataset) -> Self:
         names = tuple(map(str, stored["region"].values))
         return cls(
             names, stored.attrs.get("file_format", "table"), stored.attrs.get("cifti_header", "")

@@ -46,7 +46,7 @@ class SurfaceSpace(Space):
         whole[self.mask] = values
         return whole
 
-    def to_dataset(self) -> "xr.Dataset":
+    def to_dataset(self) -> xr.Dataset:
         import xarray as xr
 
         variables = {"vertex": ("voxel", np.flatnonzero(self.mask))}
@@ -59,7 +59,7 @@ class SurfaceSpace(Space):
         )
 
     @classmethod
-    def from_dataset(cls, stored: "xr.Dataset") -> Self:
+    def from_dataset(cls, stored: xr.Dataset) -> Self:
         left, right = stored.attrs["vertices"]
         mask = np.zeros(left + right, dtype=bool)
         mask[stored["vertex"].values] = True

@@ -41,7 +41,7 @@ class VolumeSpace(Space):
         image.header.set_xyzt_units("mm", "sec")
         return image
 
-    def to_dataset(self) -> "xr.Dataset":
+    def to_dataset(self) -> xr.Dataset:
         import xarray as xr
 
         attrs = {
@@ -54,7 +54,7 @@ class VolumeSpace(Space):
         return xr.Dataset(variables | region_variable(self.regions), attrs=attrs)
 
     @classmethod
-    def from_dataset(cls, stored: "xr.Dataset") -> Self:
+    def from_dataset(cls, stored: xr.Dataset) -> Self:
         mask = np.zeros(stored.attrs["shape"], dtype=bool)
         mask[tuple(stored["ijk"].values.T)] = True
         affine = np.array(stored.attrs["affine"])

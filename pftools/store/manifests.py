@@ -71,7 +71,7 @@ def verify(folder: Path, manifest: Manifest, *, contents: bool = True) -> None:
         try:
             if path.stat().st_size != expected.size or (contents and _record(path) != expected):
                 raise Damaged(f"{path} is damaged: it does not match its checksum.")
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             raise Damaged(f"{path} is missing.") from None
 
 

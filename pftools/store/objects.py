@@ -8,12 +8,9 @@ import uuid
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TypeVar
 
 from pftools.errors import Unreachable
 from pftools.inputs.locations import files_under, is_there, is_url, reaching
-
-T = TypeVar("T")
 
 PATIENCE = 300.0  # seconds for which finished work waits for its store to come back
 _AT_ONCE = 8
@@ -78,7 +75,7 @@ def remove_folder(folder: Path) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def patiently(attempt: Callable[[], T]) -> T:
+def patiently[T](attempt: Callable[[], T]) -> T:
     """Outlast an outage, where giving up would lose work."""
     deadline = time.monotonic() + PATIENCE
     while True:
@@ -98,7 +95,7 @@ def _make_parent(path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
 
 
-def _each(function: Callable[..., T], items: list) -> list[T]:
+def _each[T](function: Callable[..., T], items: list) -> list[T]:
     if len(items) < 2:
         return list(map(function, items))
     with ThreadPoolExecutor(_AT_ONCE) as pool:

@@ -23,7 +23,7 @@ def explain(
     path = cache.root / BOOKS / "steps" / f"{digest([str(output), title])}.json"
     try:
         before = dict(json.loads(objects.read(path)))
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         before = {}
     by_reason: dict[str, list[str]] = {}
     for name in missing:

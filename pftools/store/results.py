@@ -36,7 +36,7 @@ def open_results(output: str | Path) -> xr.DataTree:
         before = published_key(home)
         try:
             return _open(folder)
-        except (Damaged, InputError):
+        except Damaged, InputError:
             if before == published_key(home) != UNDER_WAY:
                 raise
         if time.monotonic() > deadline:

@@ -29,7 +29,7 @@ class TallyShelf:
     folder: Path
 
     @classmethod
-    def of(cls, cache: Cache, statistic: Statistic, series: Sequence[Any]) -> "TallyShelf":
+    def of(cls, cache: Cache, statistic: Statistic, series: Sequence[Any]) -> TallyShelf:
         inputs = [_code_digest(type(statistic)), _plain(statistic), _plain(series)]
         return cls(cache.stage("tallies", 1, inputs, names=("code", "test", "series")).root)
 

@@ -145,7 +145,7 @@ def test_a_server_on_offer_waits_for_its_runs_and_a_dead_one_is_not_used(tmp_pat
 def test_downloads_are_found_at_any_depth():
     class Part(BaseModel):
         name: str
-        parts: dict[str, list["Part"]] = {}
+        parts: dict[str, list[Part]] = {}
 
         def fetch(self):
             return [self.name]

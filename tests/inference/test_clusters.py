@@ -107,4 +107,4 @@ def test_each_significant_region_is_a_row_whatever_the_extent():
     assert found["region"].values.tolist() == ["STS", "A1"]
     assert found["peak_p_fwer"].values.tolist() == [0.01, 0.02]
     assert found["hemisphere"].values.tolist() == ["", ""]
-    assert found[["extent", "x", "y", "z"]].to_array().isnull().all()
+    assert found[["extent", "x", "y", "z"]].to_dataarray().isnull().all()

@@ -106,7 +106,8 @@ def test_readers_see_one_run_or_another_while_several_publish(folder, tmp_path, 
         runs = [pool.submit(publish, folder, study_of(n), str(n)) for n in (1, 2, 3)]
         while not all(run.done() for run in runs):
             tree = open_results(str(folder))
-            assert set(tree["story"].to_dataset().to_array().values.flat) == {tree.attrs["value"]}
+            values = tree["story"].to_dataset().to_dataarray().values
+            assert set(values.flat) == {tree.attrs["value"]}
         [run.result() for run in runs]
     last = open_results(folder).attrs["value"]
     assert is_published(folder, str(last))

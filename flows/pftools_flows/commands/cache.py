@@ -107,10 +107,10 @@ def _cache_of(store: str) -> Path:
     return root
 
 
-def _figures(entries: Sequence["Entry"]) -> list[str]:
+def _figures(entries: Sequence[Entry]) -> list[str]:
     unused = [entry for entry in entries if not entry.users and not entry.is_paid]
     return [str(len(entries)), _size(entries), str(len(unused)), _size(unused)]
 
 
-def _size(entries: Sequence["Entry"]) -> str:
+def _size(entries: Sequence[Entry]) -> str:
     return decimal(sum(entry.size for entry in entries))

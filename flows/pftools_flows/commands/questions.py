@@ -115,7 +115,7 @@ def label(
         console.print(labelling.run(absolute(stories), absolute(output), device, progress))
 
 
-def _source(model: str, endpoint: str | None, answers: str | None = None) -> "Source":
+def _source(model: str, endpoint: str | None, answers: str | None = None) -> Source:
     from pydantic import ValidationError
 
     from pftools.inputs.locations import absolute

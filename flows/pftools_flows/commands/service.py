@@ -65,7 +65,7 @@ def serve(
 
 
 @contextmanager
-def _ui_shown(settings: "Settings", port: int) -> Iterator[bool]:
+def _ui_shown(settings: Settings, port: int) -> Iterator[bool]:
     """Yield whether the server is this command's own."""
     from pftools_flows.server import server_with_ui
     from pftools_flows.server.sharing import password_file

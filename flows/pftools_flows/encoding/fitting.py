@@ -26,7 +26,7 @@ class Features:
     events: Mapping[str, Layers]
     units: list[int] | None = None  # those that selection kept
 
-    def at(self, layers: list[int]) -> "Features":
+    def at(self, layers: list[int]) -> Features:
         is_all = layers == self.space.layers
         space = self.space if is_all else self.space.model_copy(update={"layer": layers})
         return replace(self, space=space)

@@ -39,7 +39,7 @@ def word_metrics() -> dict[str, Metric]:
 
 
 def _for_each(score: Callable[[str, str], float]) -> Metric:
-    return lambda texts, true: np.array(list(map(score, texts, true)), float)
+    return lambda texts, true: np.array(list(map(score, texts, true, strict=True)), float)
 
 
 def embed(model: str, texts: Sequence[str], device: str | None) -> np.ndarray:
@@ -95,7 +95,7 @@ class BertScore:
         recall, said = np.zeros(len(texts)), np.flatnonzero([bool(text) for text in texts])
         with exclusive_use(self.device):
             for first in range(0, len(said), _PAIRS_AT_ONCE):
-                rows = said[first : first + _PAIRS_AT_ONCE]
+                rows = said[first : first + _PAIRS_AT_ONCE].tolist()
                 pairs = ([side[row] for row in rows] for side in (texts, true))
                 recall[rows] = self._scorer.score(*pairs, batch_size=16)[1].numpy()
         return recall

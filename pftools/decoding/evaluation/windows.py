@@ -74,6 +74,6 @@ class Windows:
         return by_number.within(np.column_stack([firsts, firsts + length])), nearest
 
     def _twice(self, text: TimedText) -> TimedText:
-        first, stop = np.searchsorted(text.times, [self.start, self.end])
+        first, stop = np.searchsorted(text.times, [self.start, self.end]).tolist()
         times = text.times[first:stop]
         return TimedText([*text.words[first:stop]] * 2, np.r_[times, times + self.end - self.start])

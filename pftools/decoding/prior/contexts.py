@@ -44,7 +44,8 @@ class Contexts:
         spelled, later = self._spelled[chosen], np.zeros(len(chosen))
         row, column = np.nonzero(spelled[:, 1:] != EMPTY)
         before = node_of[row, column + (0 if self.words_read else len(self.prior.opening))]
-        each = logits[before].log_softmax(-1)[np.arange(len(row)), spelled[row, column + 1]]
+        tokens = torch.from_numpy(spelled[row, column + 1]).long()
+        each = logits[before].log_softmax(-1)[torch.arange(len(row)), tokens]
         np.add.at(later, row, each.cpu().numpy())
         self.words_read += 1
         return later
@@ -68,7 +69,7 @@ class Contexts:
         node_of = self._growth.node_of[chosen]
         needed = np.unique(node_of[node_of != EMPTY])
         node_of = np.where(node_of == EMPTY, EMPTY, np.searchsorted(needed, node_of))
-        nodes, states = self._growth.nodes[needed], self._states[needed]
+        nodes, states = self._growth.nodes[needed], self._states[torch.from_numpy(needed)]
         with self.prior.multiplying():
             parts = [self.prior.runner.upper(nodes[at], states[at]) for at in _cuts(nodes)]
         logits, self.paths = torch.cat(parts).float(), self._growth.paths[chosen]

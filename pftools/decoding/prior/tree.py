@@ -15,13 +15,13 @@ class Paths:
     token_in: np.ndarray  # (slot,)
 
     @classmethod
-    def roots(cls, count: int) -> "Paths":
+    def roots(cls, count: int) -> Paths:
         return cls(np.full((count, 0), EMPTY), np.zeros(0, int))
 
     def __len__(self) -> int:
         return len(self.slots)
 
-    def __getitem__(self, rows: np.ndarray | slice) -> "Paths":
+    def __getitem__(self, rows: np.ndarray | slice) -> Paths:
         return Paths(self.slots[rows], self.token_in)
 
     @property
@@ -54,7 +54,7 @@ def grow(paths: Paths, parents: np.ndarray, tokens: np.ndarray) -> Growth:
     is_free = np.ones(len(paths.token_in) + len(rows), bool)
     is_free[slots[slots != EMPTY]] = False
     free = np.flatnonzero(is_free)[: len(rows)]
-    token_in = np.pad(paths.token_in, (0, max(0, free[-1] + 1 - len(paths.token_in))))
+    token_in = np.pad(paths.token_in, (0, max(0, int(free[-1]) + 1 - len(paths.token_in))))
     token_in[free] = tokens[rows, columns]
     row, column = np.nonzero(node_of != EMPTY)
     slots[row, lengths[row] + column] = free[node_of[row, column]]

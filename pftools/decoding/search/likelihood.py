@@ -50,6 +50,7 @@ class Likelihood:
         sums = np.stack([blocks[moved - felt == lag].sum(axis=0) for lag in lags])
         self._by_lag = moved[first], felt[first], sums
 
+        self._blocks: np.ndarray
         self.scores = np.zeros(1)
         self._first, self._added = 0, np.zeros((1, 0, self.units), resting.dtype)
 

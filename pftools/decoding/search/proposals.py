@@ -21,7 +21,7 @@ class Candidates:
     log_probability: np.ndarray  # of the word's first token
     floor: np.ndarray  # the least log-probability that the whole word may have
 
-    def __getitem__(self, rows: np.ndarray) -> "Candidates":
+    def __getitem__(self, rows: np.ndarray) -> Candidates:
         return Candidates(*(getattr(self, field.name)[rows] for field in fields(self)))
 
 

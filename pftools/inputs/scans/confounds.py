@@ -30,8 +30,8 @@ def read_confounds(path: Path, selectors: Sequence[str], volumes: int) -> pd.Dat
                 values[0] = values[1]
             if len(gaps := np.flatnonzero(~np.isfinite(values[1:]))):
                 problems.add(
-                    f"{table.where(gaps[0] + 1, column)} has no number; only the first row may "
-                    "lack one. Fill it in, or leave that confound out."
+                    f"{table.where(int(gaps[0]) + 1, column)} has no number; only the first row "
+                    "may lack one. Fill it in, or leave that confound out."
                 )
             chosen[table.names[column]] = values
     problems.raise_any()

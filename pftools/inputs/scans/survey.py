@@ -4,13 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import TypeVar
 
 from pftools.errors import InputError
 from pftools.inputs.problems import Problems
 from pftools.spaces import Space, VolumeSpace
-
-T = TypeVar("T")
 
 MAX_VOXELS = 512**3
 MAX_VOLUMES = 100_000
@@ -45,7 +42,7 @@ class Survey:
     is_bare: bool = False  # a matrix that does not say which of its axes is time
 
 
-def open_all(paths: Sequence[Path], open_one: Callable[[Path], T]) -> list[T]:
+def open_all[T](paths: Sequence[Path], open_one: Callable[[Path], T]) -> list[T]:
     """Open every file before complaining about any."""
     problems, opened = Problems(), []
     for path in paths:

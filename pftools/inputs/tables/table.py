@@ -65,7 +65,7 @@ class Table:
             )
         return column
 
-    def without_footer(self, columns: Collection[int]) -> "Table":
+    def without_footer(self, columns: Collection[int]) -> Table:
         """Drop the last rows that leave all these columns empty, as a sheet's averages do."""
         filled = [row for row, cells in enumerate(self.rows) if any(cells[c] for c in columns)]
         stop = filled[-1] + 1 if filled else None

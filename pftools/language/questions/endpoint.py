@@ -153,7 +153,7 @@ def read_reply(reply: str, logprobs: Any = None) -> float | None:
             if (spelt := token["token"].strip().casefold()) in odds:
                 odds[spelt] += math.exp(token["logprob"])
         graded = odds["yes"] / sum(odds.values())
-    except (ArithmeticError, AttributeError, LookupError, TypeError):
+    except ArithmeticError, AttributeError, LookupError, TypeError:
         graded = math.nan
     return float(word == "yes") if math.isnan(graded) else graded
 
@@ -162,7 +162,7 @@ def _content(response: Any) -> tuple[str | None, Any]:
     try:
         choice = response.json()["choices"][0]
         text, refusal = choice["message"]["content"], choice["message"].get("refusal")
-    except (AttributeError, LookupError, TypeError, ValueError):
+    except AttributeError, LookupError, TypeError, ValueError:
         return None, None
     return (text if isinstance(text, str) and not refusal else ""), choice.get("logprobs")
 

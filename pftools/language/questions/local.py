@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice
+from itertools import batched
 from typing import Any
 
 import torch
@@ -42,8 +42,7 @@ class LocalAnswerer:
         self.shares_prefixes = not self._lm.has_encoder and self._reads_trees()
 
     def answer(self, asked: Asked) -> Iterator[list[Answer]]:
-        remaining = pairs_of(asked)
-        while pairs := list(islice(remaining, _PROMPTS_AT_ONCE[self._lm.device.type])):
+        for pairs in batched(pairs_of(asked), _PROMPTS_AT_ONCE[self._lm.device.type], strict=False):
             prompts = self._lm.tokens([fill_prompt(self._prompt, *pair) for pair in pairs])
             for places, yes in self._passes(prompts):
                 if yes.isnan().any():  # kept as "no answer", it would never be asked again
@@ -109,7 +108,7 @@ class LocalAnswerer:
             expected[places] = yes
         try:
             found = torch.cat([yes for _, yes in self._in_trees(prompts)])
-        except (IndexError, RuntimeError, TypeError, ValueError):
+        except IndexError, RuntimeError, TypeError, ValueError:
             return False
         return torch.allclose(
             found, expected, atol=max(4 * torch.finfo(self._lm.model.dtype).eps, 1e-4)

@@ -24,7 +24,7 @@ def read_card(folder: Path) -> StudentCard:
     try:
         card = StudentCard.model_validate_json((folder / CARD_FILE).read_bytes())
         (folder / HEAD_FILE).stat()
-    except (OSError, ValidationError):
+    except OSError, ValidationError:
         raise InputError(
             f"{folder} holds no distilled model. Name a folder OUTPUT/answers/SPACE/student."
         ) from None

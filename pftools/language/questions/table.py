@@ -71,7 +71,7 @@ def _read(path: Path, version: str) -> AnswerTable:
             )
         return AnswerTable(path, questions, values, {}, volumes)
     if len(outside := np.argwhere((values < 0) | (values > 1))):
-        where = table.where(outside[0, 0], columns[outside[0, 1]])
+        where = table.where(int(outside[0, 0]), columns[outside[0, 1]])
         raise InputError(f"{where} is no probability. Write yes, no, or a number from 0 to 1.")
     texts: dict[str, int] = {}
     for row, text in enumerate(table.text(table.require("text"))):

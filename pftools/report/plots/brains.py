@@ -188,7 +188,7 @@ def _arrange(rows: Sequence[Sequence[_Panel]], scale: ScalarMappable, statistic:
         for panel, (tall, wide) in zip(row, size, strict=True):
             bottom = top - (tallest + tall) / 2
             _add_panel(figure, panel, np.array([left, bottom, wide, tall]), top)
-            left += wide
+            left += float(wide)
         top -= tallest
     bar = figure.add_axes((0.3, 0.42 / height, 0.4, 0.09 / height))
     figure.colorbar(scale, bar, orientation="horizontal", label=short(statistic, 60))

@@ -23,7 +23,7 @@ class Slicer:
     box: np.ndarray  # the lowest and the highest corner in mm
 
     @classmethod
-    def of(cls, space: VolumeSpace) -> "Slicer":
+    def of(cls, space: VolumeSpace) -> Slicer:
         """Only MNI space gets the template. Other scans are drawn on their own mask."""
         places = np.full(space.mask.shape, -1, np.int32)
         places[space.mask] = np.arange(space.size)
