@@ -20,10 +20,15 @@ def load_commands() -> App:
     return commands.app
 
 
+def _skip_last_collection() -> None:
+    if "triton" not in sys.modules:  # torch brings it, and it would list its objects as leaks
+        gc.freeze()
+
+
 def main() -> None:
     # Imports make a million objects and no garbage. Searching them took a fifth of a short run.
     gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     app = load_commands()
     unwind_on_sigterm()
     app.suppress_keyboard_interrupt = False

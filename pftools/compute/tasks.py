@@ -10,6 +10,8 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from pftools.compute.tls import isolate_tls_errors
+
 
 def local_cores() -> int:
     return os.process_cpu_count() or 1
@@ -73,5 +75,6 @@ def _on_cluster[Task, Result](
 
 def _run_sealed(sealed: bytes) -> Any:
     """Only ever of bytes that this run's own client made, as with all that Dask sends."""
+    isolate_tls_errors()
     function, task = pickle.loads(sealed)
     return function(task)

@@ -5,12 +5,15 @@ from contextlib import contextmanager
 
 from distributed import Client
 
+from pftools.compute.tls import isolate_tls_errors
 from pftools.errors import InputError
 from pftools_flows.cluster.local import add_gpu_workers, local_cluster, visible_gpus
 from pftools_flows.cluster.managed import managed_cluster
 from pftools_flows.settings import Settings
 
 __all__ = ["add_gpu_workers", "connect", "visible_gpus"]
+
+isolate_tls_errors()  # on import, which a scheduler's preload and a local worker do too
 
 
 @contextmanager
