@@ -1,6 +1,6 @@
 # From the repository's root:
 #   docker build -f deploy/Dockerfile -t pftools:cpu .
-#   docker build -f deploy/Dockerfile -t pftools:cuda --build-arg TORCH=cu130 .
+#   docker build -f deploy/Dockerfile -t pftools:cuda --build-arg TORCH=cu132 .
 # torch's CUDA build brings its own libraries, so both images have the same base.
 FROM python:3.14-slim AS build
 ARG TORCH=cpu

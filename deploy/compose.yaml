@@ -92,7 +92,7 @@ services:
     <<: *pftools
     profiles: [gpu]
     image: pftools:cuda
-    build: {context: .., dockerfile: deploy/Dockerfile, args: {TORCH: cu130}}
+    build: {context: .., dockerfile: deploy/Dockerfile, args: {TORCH: cu132}}
     command: >-
       dask worker tls://scheduler:8786 --nthreads 1 --resources GPU=1
       --no-dashboard --dashboard-address 127.0.0.1:0
