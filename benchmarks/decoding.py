@@ -121,7 +121,7 @@ def main():
     clock = time.process_time if options.cpu_time else time.perf_counter
 
     person = Person(options.voxels)
-    searcher = Searcher(person.meaning)
+    searcher = Searcher(person.meaning, device=None)
     beam = searcher.beam_for(person.evidence, person.times, GRID, SearchOptions(beam=options.beam))
     watched = beam.judge = Watched(beam.judge)
     before_word, spans, runs = [], [], []
