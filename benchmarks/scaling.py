@@ -160,7 +160,7 @@ def scheduler(root, series, options):
     with cluster(2) as client:
         warm_up(series)
         clock, scheduling = Clock(client), -client.run_on_scheduler(lambda: time.thread_time())
-        with mock.patch.multiple(fanout, parallelism=lambda: 64, run_tasks=recorded):
+        with mock.patch.multiple(fanout, abreast=lambda device: 64, run_tasks=recorded):
             _, working, driving = clock.of(partial(analyse, root, series, 1000))
         scheduling += client.run_on_scheduler(lambda: time.thread_time())
     blocks, in_blocks, per_blocks = np.sum([each[1:] for each in fan_outs], axis=0)

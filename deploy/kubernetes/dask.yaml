@@ -55,7 +55,7 @@ items:
               resources:
                 limits: {cpu: "1", memory: 4Gi}
 
-  # Language models go to the workers that have the resource GPU.
+  # Language models, and statistics on cuda, go to the workers that have the resource GPU.
   - apiVersion: kubernetes.dask.org/v1
     kind: DaskWorkerGroup
     metadata:

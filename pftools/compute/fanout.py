@@ -14,9 +14,9 @@ import numpy as np
 
 from pftools.compute.blocks import VOXEL_CHUNK, Area, Coverage, Tally, block_shape, cut
 from pftools.compute.kernel import Block, tally_block
-from pftools.compute.placement import with_device
+from pftools.compute.placement import abreast, with_device
 from pftools.compute.statistic import Statistic
-from pftools.compute.tasks import parallelism, run_tasks
+from pftools.compute.tasks import run_tasks
 from pftools.errors import Unreachable
 from pftools.progress import Progress, silent
 
@@ -92,7 +92,7 @@ def _parts(
 
 
 def _areas(left: list[Area], subjects: int, volumes: int, execution: Execution) -> Iterator[Area]:
-    workers = parallelism() if left else 1
+    workers = abreast(execution.device) if left else 1
     for area in left:
         shape = subjects, len(area.voxels), volumes
         width, depth = block_shape(shape, len(area.permutations), workers, execution.block_voxels)

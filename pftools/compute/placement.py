@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from pftools.compute.tasks import current_client
+from pftools.compute.tasks import current_client, parallelism
 
 GPU = "GPU"  # the Dask resource of a worker that has one
 
@@ -13,6 +13,13 @@ def with_device(device: Any) -> dict[str, Any]:
     """Options for the current client's `submit`, for a block that is computed on `device`."""
     client = current_client()
     return _on_a_gpu(_workers(client)) if client and str(device).startswith("cuda") else {}
+
+
+def abreast(device: Any) -> int:
+    """How many blocks on `device` run at once."""
+    if not with_device(device):
+        return parallelism()
+    return int(sum(each["resources"].get(GPU, 0) for each in _workers(current_client()).values()))
 
 
 def whole_device(client: Any) -> dict[str, Any]:

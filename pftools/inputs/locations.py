@@ -9,7 +9,7 @@ import errno
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, cast
@@ -172,17 +172,30 @@ def files_under(folder: Path, *, deep: bool = True) -> dict[str, dict[str, Any]]
     return {each.removeprefix(top): listed[each] for each in kept}
 
 
-def matching(folder: Path, pattern: str = "*") -> list[Path]:
-    """Sorted, as by `glob`. With several steps in the pattern, a URL gives files only."""
-    if not is_url(folder):
-        return sorted(folder.glob(pattern))
+def matching(folder: Path, pattern: str = "*", *, strict: bool = False) -> list[Path]:
+    """Sorted, as by `glob`. With several steps in the pattern, a URL gives files only.
+
+    A failing disk is an error, where `glob` would find nothing. With `strict`, so is a folder that
+    may not be read.
+    """
     steps = pattern.split("/")
+    if not is_url(folder):
+        found = [folder]
+        for step in steps:
+            found = [path for each in found for path in _listed(each, step, strict)]
+        return sorted(found)
     names = files_under(folder) if len(steps) > 1 else _children(folder)
     return [
         folder.joinpath(*parts)
         for parts in sorted(name.split("/") for name in names)
         if len(parts) == len(steps) and all(map(fnmatchcase, parts, steps, strict=True))
     ]
+
+
+def _listed(folder: Path, pattern: str, strict: bool) -> list[Path]:
+    with suppress(FileNotFoundError, NotADirectoryError, *[] if strict else [PermissionError]):
+        return [folder / name for name in os.listdir(folder) if fnmatchcase(name, pattern)]
+    return []
 
 
 def _children(folder: Path) -> dict[str, dict[str, Any]]:

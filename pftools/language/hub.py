@@ -86,7 +86,7 @@ def model_identity(name_or_folder: str | Path) -> str:
     if not is_url(name_or_folder) and not Path(name_or_folder).is_dir():
         return folder.name
     digest = hashlib.sha256()
-    for file in sorted({file for pattern in MODEL_FILES for file in folder.glob(pattern)}):
+    for file in _files(folder, MODEL_FILES):
         status = file.stat()
         digest.update(file.name.encode())
         digest.update(_file_digest(file.resolve(), status.st_size, status.st_ctime_ns))
@@ -113,7 +113,8 @@ def limit_hub_timeout() -> None:
     """The hub's HTTP library overflows on a timeout of over 24 days, as is set to mean none."""
     from huggingface_hub import constants
 
-    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 86_400)
+    for name in ("HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"):
+        setattr(constants, name, min(getattr(constants, name), 86_400))
 
 
 def _download(name: str) -> Path:
@@ -145,9 +146,14 @@ def _require_model(folder: Path, name: str) -> None:
 
 def _missing_files(folder: Path) -> list[str]:
     missing = [name for name in ("config.json", *_weights(folder)) if not (folder / name).is_file()]
-    if not any(file for pattern in _INPUT_DESCRIPTIONS for file in folder.glob(pattern)):
+    if not _files(folder, _INPUT_DESCRIPTIONS):
         missing.append("tokenizer.json")
     return missing
+
+
+def _files(folder: Path, patterns: tuple[str, ...]) -> list[Path]:
+    """Without links whose content was never fetched."""
+    return sorted({file for each in patterns for file in folder.glob(each) if file.is_file()})
 
 
 def _weights(folder: Path) -> list[str]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import os
 import re
 import time
 from collections.abc import Iterable
@@ -21,7 +22,11 @@ _SETTLED_SECONDS = 2  # a file's times are too coarse to show a change sooner af
 
 
 def inventory(folder: Path) -> dict[str, FileRecord]:
-    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    def fail(error: OSError) -> None:  # or a part of the stage would be sealed as the whole
+        raise error
+
+    listed = os.walk(folder, onerror=fail)
+    files = sorted(Path(parent, name) for parent, _, names in listed for name in names)
     return {path.relative_to(folder).as_posix(): _record(path) for path in files}
 
 

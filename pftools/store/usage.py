@@ -61,7 +61,7 @@ def using_cache(root: Path, output: Path) -> Iterator[Cache]:
 
 def read_uses(root: Path) -> dict[Path, Use]:
     uses = {}
-    for path in matching(root / BOOKS / "runs", "*.json"):
+    for path in matching(root / BOOKS / "runs", "*.json", strict=True):
         with contextlib.suppress(FileNotFoundError):
             uses[path] = use = _read(path)
             use.output = str(root.parent) if use.output == _AROUND else use.output

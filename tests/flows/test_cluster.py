@@ -9,7 +9,7 @@ from distributed import Event, LocalCluster, get_worker
 from upath import UPath
 
 import pftools
-from pftools.compute.placement import whole_device, with_device
+from pftools.compute.placement import abreast, whole_device, with_device
 from pftools.compute.tasks import run_tasks
 from pftools_flows.cluster import add_gpu_workers, connect
 from pftools_flows.cluster.checks import check_workers
@@ -87,6 +87,7 @@ class TestOnALocalCluster:
         assert places == {("gpu-3", "3"), ("gpu-5", "5")}
         assert {place for _, place in run_tasks(where, range(8), **with_device("cuda"))} <= places
         assert with_device("cpu") == with_device(None) == {}
+        assert (abreast("cuda"), abreast("cpu")) == (2, 3)
 
 
 def test_a_manager_gives_each_pool_its_own_workers_on_demand(tmp_path, monkeypatch):

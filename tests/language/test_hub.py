@@ -34,6 +34,11 @@ def test_a_folders_identity_follows_its_content(tiny_model, copy):
     assert model_identity(copy) != model_identity(tiny_model())
 
 
+def test_a_link_that_was_never_fetched_counts_as_absent(tiny_model, copy):
+    (copy / "added_tokens.json").symlink_to("nowhere")
+    assert model_identity(copy) == model_identity(tiny_model())
+
+
 def test_a_downloaded_model_needs_no_network(no_network):
     revision = model_folder(DEMO_MODEL).name
     no_network()

@@ -1,5 +1,7 @@
 """`pftools cache`."""
 
+import errno
+import os
 import shutil
 
 import pytest
@@ -53,6 +55,21 @@ def check_pruning(folder):
 
 def test_pruning_keeps_what_any_result_or_unfinished_run_uses(tmp_path):
     check_pruning(tmp_path)
+
+
+@pytest.mark.parametrize("fault", [errno.ESTALE, errno.EACCES])
+def test_runs_that_cannot_be_listed_do_not_count_as_none(tmp_path, monkeypatch, fault):
+    def listdir(folder, usual=os.listdir):
+        if folder == tmp_path / "cache" / usage.BOOKS / "runs":
+            raise OSError(fault, os.strerror(fault))
+        return usual(folder)
+
+    run(tmp_path / "cache", tmp_path / "one", "model")
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "listdir", listdir)
+        with pytest.raises(OSError, match=os.strerror(fault)):
+            prune(tmp_path / "cache")
+    assert kept(tmp_path / "cache") == ["model"]
 
 
 def test_what_a_used_stage_was_built_with_stays(tmp_path):

@@ -73,10 +73,11 @@ def visible_gpus() -> list[str]:
 
 def add_gpu_workers(client: Client, gpus: list[str]) -> None:
     """Give a local cluster one more worker per GPU, which sees that GPU alone."""
-    if not isinstance(cluster := client.cluster, LocalCluster):  # a caller's own
+    cluster = client.cluster
+    if all(f"gpu-{gpu}" in cluster.worker_spec for gpu in gpus):
         return
     for gpu in gpus:
-        own = {"resources": {GPU: 1}, "env": {"CUDA_VISIBLE_DEVICES": gpu}}
+        own = {"resources": {GPU: 1}, "env": {"CUDA_VISIBLE_DEVICES": gpu}, "memory_limit": None}
         spec = cluster.new_spec | {"options": cluster.new_spec["options"] | own}
         cluster.worker_spec.setdefault(f"gpu-{gpu}", spec)
     cluster.scale(len(cluster.worker_spec))

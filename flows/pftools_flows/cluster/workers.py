@@ -33,6 +33,7 @@ class Workers(ExitStack):
         self.has_gpu_pool = bool(settings.cluster and read_cluster_file(settings.cluster).gpu)
         self._clients: dict[bool, Client] = {}
         self._checked: set[str] = set()
+        self._is_callers = False  # its cluster is not ours to enlarge
 
     def for_blocks(self, device: str = "cpu") -> Client:
         client = self._ready(gpu=self.has_gpu_pool and device != "cpu")
@@ -40,7 +41,7 @@ class Workers(ExitStack):
             import torch
 
             torch.cuda.empty_cache()  # what the language models used in this process
-            add_gpu_workers(client, visible_gpus())  # all workers at once could overfill a GPU
+            self._add_gpu_workers(visible_gpus())  # all workers at once could overfill a GPU
         return client
 
     def for_devices(self) -> tuple[Client, dict[str, Any]] | None:
@@ -53,9 +54,14 @@ class Workers(ExitStack):
         if self.settings.is_local:
             if self.settings.device or len(gpus := visible_gpus()) < 2:
                 return None
-            add_gpu_workers(self._ready(gpu=False), gpus)
+            self._add_gpu_workers(gpus)
         client = self._ready(gpu=False)
         return client, whole_device(client)
+
+    def _add_gpu_workers(self, gpus: list[str]) -> None:
+        client = self._ready(gpu=False)
+        if not self._is_callers:
+            add_gpu_workers(client, gpus)
 
     def _ready(self, gpu: bool) -> Client:
         client = self._clients.get(gpu)
@@ -71,6 +77,7 @@ class Workers(ExitStack):
 
     def _connect(self, gpu: bool) -> Client:
         callers = current_client() if self.settings.is_local else None
+        self._is_callers = callers is not None
         client = callers or self.enter_context(connect(self.settings, gpu=gpu))
         listen_on(client)
         # Secrets go only to workers that are this run's alone, and only under TLS.

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pftools.inputs.locations import is_folder, matching
+from pftools.inputs.locations import matching
 from pftools.language.questions.answers import Answer, Answerer
 from pftools.progress import Progress, silent
 from pftools.store import objects
@@ -28,7 +28,7 @@ class Ledger:
         self._folder = folder
         self._known: dict[str, dict[str, float | None]] = defaultdict(dict)  # by question and text
         self._unmerged: dict[Path, list[Answer]] = {}
-        for file in sorted(matching(folder, "*.json")) if is_folder(folder) else ():
+        for file in matching(folder, "*.json", strict=True):
             with suppress(FileNotFoundError):  # another run has just merged it
                 content = objects.read(file)
                 if _name(content) == file.name:
