@@ -7,26 +7,33 @@ import numpy as np
 
 SLAB_VOXELS = 1024  # whole chunks of the store, and few enough for the processor's cache
 HELD_BYTES = 256 * 2**20  # a larger scan waits on the disk
+_STRIP_BYTES = 16 * 2**20
 
 
 def by_voxels(blocks: Iterable[np.ndarray], volumes: int, voxels: int) -> Iterator[np.ndarray]:
     """Turn (time, voxel) blocks of volumes into float32 (voxel, time) slabs of voxels."""
-    starts = range(0, voxels, SLAB_VOXELS)
-    if 4 * volumes * voxels <= HELD_BYTES:
-        values = in_memory(blocks, volumes, voxels)
-        yield from (values[first : first + SLAB_VOXELS] for first in starts)
-        return
+    is_held = 4 * volumes * voxels <= HELD_BYTES
+    given = blocks, volumes, voxels
+    for strip in [in_memory(*given)] if is_held else _through_a_file(*given):
+        yield from (
+            strip[first : first + SLAB_VOXELS] for first in range(0, len(strip), SLAB_VOXELS)
+        )
+
+
+def _through_a_file(
+    blocks: Iterable[np.ndarray], volumes: int, voxels: int
+) -> Iterator[np.ndarray]:
+    """(voxel, time) strips of whole slabs. Scattered reads cost far less than scattered writes."""
+    width = SLAB_VOXELS * max(_STRIP_BYTES // (4 * volumes * SLAB_VOXELS), 1)
     with tempfile.TemporaryFile() as file:
-        for filled, block, level in _with_level(blocks):
-            for first in starts:
-                slab = slice(first, first + SLAB_VOXELS)
-                part = (block[:, slab] - level[slab]).astype(np.float32, order="C")
-                file.seek(4 * (first * volumes + filled * part.shape[1]))
-                file.write(part.data)
-        file.seek(0)
-        for first in starts:
-            count = volumes * min(SLAB_VOXELS, voxels - first)
-            yield np.fromfile(file, np.float32, count).reshape(volumes, -1).T
+        for _, block, level in _with_level(blocks):
+            file.write((block - level).astype(np.float32, order="C", copy=False).data)
+        for first in range(0, voxels, width):
+            strip = np.empty((volumes, min(width, voxels - first)), np.float32)
+            for volume, row in enumerate(strip):
+                file.seek(4 * (volume * voxels + first))
+                file.readinto(row.data)
+            yield strip.T
 
 
 def in_memory(blocks: Iterable[np.ndarray], volumes: int, voxels: int) -> np.ndarray:
