@@ -11,22 +11,19 @@ GPU = "GPU"  # the Dask resource of a worker that has one
 
 def with_device(device: Any) -> dict[str, Any]:
     """Options for the current client's `submit`, for a block that is computed on `device`."""
-    client = current_client()
-    return _on_a_gpu(_workers(client)) if client and str(device).startswith("cuda") else {}
+    return {"resources": {GPU: 1}} if _gpus_for(device) else {}
 
 
 def abreast(device: Any) -> int:
     """How many blocks on `device` run at once."""
-    if not with_device(device):
-        return parallelism()
-    return int(sum(each["resources"].get(GPU, 0) for each in _workers(current_client()).values()))
+    return _gpus_for(device) or parallelism()
 
 
 def whole_device(client: Any) -> dict[str, Any]:
     """Options for `client.submit`."""
     workers = _workers(client)
-    if on_a_gpu := _on_a_gpu(workers):
-        return on_a_gpu
+    if _gpus_of(workers):
+        return {"resources": {GPU: 1}}
     # Such a task uses every core of its host, so one worker per host is enough.
     by_host = {worker["host"]: address for address, worker in sorted(workers.items())}
     return {"workers": list(by_host.values()), "allow_other_workers": True} if by_host else {}
@@ -36,10 +33,14 @@ def _workers(client: Any) -> dict[str, Any]:
     return client.scheduler_info(n_workers=-1)["workers"]
 
 
-def _on_a_gpu(workers: dict[str, Any]) -> dict[str, Any]:
+def _gpus_for(device: Any) -> int:
+    client = current_client()
+    return _gpus_of(_workers(client)) if client and str(device).startswith("cuda") else 0
+
+
+def _gpus_of(workers: dict[str, Any]) -> int:
     """Asking for a GPU that no worker has would wait for ever."""
-    has_one = any(worker["resources"].get(GPU) for worker in workers.values())
-    return {"resources": {GPU: 1}} if has_one else {}
+    return sum(int(worker["resources"].get(GPU, 0)) for worker in workers.values())
 
 
 def worker_folder() -> Path | None:

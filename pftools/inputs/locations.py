@@ -9,8 +9,9 @@ import errno
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -148,14 +149,16 @@ def is_folder(path: Path) -> bool:
     return details(path).get("type") == "directory" if is_url(path) else os.path.isdir(path)
 
 
-def files_under(folder: Path, *, deep: bool = True) -> dict[str, dict[str, Any]]:
+def files_under(
+    folder: Path, *, deep: bool = True, strict: bool = False
+) -> dict[str, dict[str, Any]]:
     """The details of every file at any depth, by its name relative to `folder`.
 
-    Without `deep`, a remote folder's own files are enough.
+    Without `deep`, a remote folder's own files are enough. `strict` is as in `matching`.
     """
     if not is_url(folder):
         found = {}
-        for parent, _, names in os.walk(folder):
+        for parent, _, names in os.walk(folder, onerror=partial(_unless_absent, strict=strict)):
             for file in (Path(parent, name) for name in names):
                 try:
                     found[file.relative_to(folder).as_posix()] = {"size": file.stat().st_size}
@@ -193,9 +196,18 @@ def matching(folder: Path, pattern: str = "*", *, strict: bool = False) -> list[
 
 
 def _listed(folder: Path, pattern: str, strict: bool) -> list[Path]:
-    with suppress(FileNotFoundError, NotADirectoryError, *[] if strict else [PermissionError]):
+    try:
         return [folder / name for name in os.listdir(folder) if fnmatchcase(name, pattern)]
-    return []
+    except OSError as error:
+        _unless_absent(error, strict)
+        return []
+
+
+def _unless_absent(error: OSError, strict: bool) -> None:
+    """Raise the error of a folder that may hold files."""
+    is_hidden = isinstance(error, PermissionError) and not strict
+    if not (is_hidden or isinstance(error, FileNotFoundError | NotADirectoryError)):
+        raise error
 
 
 def _children(folder: Path) -> dict[str, dict[str, Any]]:

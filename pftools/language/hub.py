@@ -8,7 +8,7 @@ from typing import Any
 
 from pftools.errors import InputError
 from pftools.inputs.files import local_folder
-from pftools.inputs.locations import is_url
+from pftools.inputs.locations import is_url, matching
 
 # Weights only as safetensors and no Python files: loading a model must not run its code.
 MODEL_FILES = (
@@ -153,7 +153,7 @@ def _missing_files(folder: Path) -> list[str]:
 
 def _files(folder: Path, patterns: tuple[str, ...]) -> list[Path]:
     """Without links whose content was never fetched."""
-    return sorted({file for each in patterns for file in folder.glob(each) if file.is_file()})
+    return sorted({file for each in patterns for file in matching(folder, each) if file.is_file()})
 
 
 def _weights(folder: Path) -> list[str]:

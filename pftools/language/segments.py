@@ -88,7 +88,8 @@ def _mean_states(pretrained: Pretrained, readings: list[_Reading], segments: int
     sums = np.zeros((segments, pretrained.model.config.hidden_size))
     counts = np.zeros((segments, 1))
     padding = pretrained.tokenizer.pad_token_id or 0
-    for run in passes([len(reading.tokens) for reading in readings], _TOKENS_PER_BATCH):
+    lengths = [len(reading.tokens) for reading in readings]
+    for run in passes(lengths, _TOKENS_PER_BATCH, padded=True):
         inputs = [reading.tokens for reading in readings[run]]
         tokens = pad_sequence(inputs, batch_first=True, padding_value=padding)
         mask = pad_sequence([torch.ones_like(each) for each in inputs], batch_first=True)

@@ -50,7 +50,7 @@ class WordReader:
         lengths = [len(window.tokens) for window in windows]
         found: list[np.ndarray] = []
         with self.layers.in_use():
-            for run in passes(lengths, _TOKENS_PER_BATCH[self.device.type]):
+            for run in passes(lengths, _TOKENS_PER_BATCH[self.device.type], padded=True):
                 found.append(self._read(windows[run], layers))
         order = np.argsort([word for window in windows for word in window.words])
         return np.concatenate(found, axis=1)[:, order]

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import os
 import re
 import time
 from collections.abc import Iterable
@@ -22,11 +21,7 @@ _SETTLED_SECONDS = 2  # a file's times are too coarse to show a change sooner af
 
 
 def inventory(folder: Path) -> dict[str, FileRecord]:
-    def fail(error: OSError) -> None:  # or a part of the stage would be sealed as the whole
-        raise error
-
-    listed = os.walk(folder, onerror=fail)
-    files = sorted(Path(parent, name) for parent, _, names in listed for name in names)
+    files = sorted(folder / name for name in files_under(folder, strict=True))
     return {path.relative_to(folder).as_posix(): _record(path) for path in files}
 
 

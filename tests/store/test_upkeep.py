@@ -72,6 +72,20 @@ def test_runs_that_cannot_be_listed_do_not_count_as_none(tmp_path, monkeypatch, 
     assert kept(tmp_path / "cache") == ["model"]
 
 
+def test_a_stage_that_cannot_be_listed_whole_is_not_sealed(tmp_path, monkeypatch):
+    def scandir(folder, usual=os.scandir):
+        if str(folder).endswith("inner"):
+            raise OSError(errno.EIO, os.strerror(errno.EIO))
+        return usual(folder)
+
+    stage = Cache(tmp_path).stage("model", 1, [])
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "scandir", scandir)
+        with pytest.raises(OSError, match=os.strerror(errno.EIO)):
+            stage.ensure(lambda folder: objects.write(folder / "inner/weights", b"1"))
+    assert stage.find() is None
+
+
 def test_what_a_used_stage_was_built_with_stays(tmp_path):
     for _ in range(2):  # the second run finds the outer stage, and never asks for the inner
         with using_cache(tmp_path / "cache", tmp_path) as cache:
