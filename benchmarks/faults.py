@@ -26,7 +26,7 @@ pytestmark = pytest.mark.timeout(1800)
 @pytest.fixture
 def remote(rig, s3):
     """The study file, its inputs and its model are on S3 too."""
-    objects.upload(rig.folder, files_under(rig.folder), url := as_path(s3.url()))
+    url = s3.holding(rig.folder)
     shutil.rmtree(rig.folder)
     moved = Rig(url, rig.start_pftools, rig.expected)
     moved.mark = rig.mark

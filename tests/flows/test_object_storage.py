@@ -7,7 +7,7 @@ import pytest
 import pftools
 from pftools.encoding.features.language import Language
 from pftools.inputs.corpora import CorpusReader
-from pftools.inputs.locations import as_path, files_under
+from pftools.inputs.locations import as_path
 from pftools.language.questions.bank import read_questions
 from pftools.simulate.decoding import SCENES, TEST_STORY, simulate_person
 from pftools.simulate.decoding_demo import STUDY
@@ -27,7 +27,7 @@ pytestmark = pytest.mark.slow
 def run_on_s3(s3, tmp_path, pftools_command):  # noqa: F811
     def run(study):
         save_study(tmp_path, study | {"output": "results"})
-        objects.upload(tmp_path, files_under(tmp_path), url := as_path(s3.url()))
+        url = s3.holding(tmp_path)
         done = pftools_command("run", url / "study.yaml", PFTOOLS_WORKERS=1)
         assert (done.returncode, done.stderr) == (0, ""), done.stderr[-3000:]
         return url / "results"

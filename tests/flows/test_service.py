@@ -17,7 +17,7 @@ import pytest
 from distributed import Client, Security
 
 import pftools
-from pftools.inputs.locations import as_path, files_under
+from pftools.inputs.locations import files_under
 from pftools.store import objects
 from tests.flows import tiny
 from tests.flows.api import Api
@@ -45,8 +45,8 @@ def service(tmp_path_factory, start_pftools, s3):  # noqa: F811
         for name in ("prefect", "scheduler", "dask-worker"):
             running.enter_context(stack.start(name))
         (folder / "study").mkdir()
-        local, remote = tiny.perspective_study(folder / "study"), as_path(s3.url())
-        objects.upload(local.parent, files_under(local.parent), remote)
+        local = tiny.perspective_study(folder / "study")
+        remote = s3.holding(local.parent)
         here = running.enter_context(start_pftools("run", local, PFTOOLS_WORKERS=1))
         running.callback(here.kill)
         wait_for(lambda: is_listening(ports["prefect"]))

@@ -11,6 +11,9 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
+from pftools.inputs.locations import as_path, files_under
+from pftools.store import objects
+
 KEY, SECRET = "dummy-key", "dummy-secret-6f1c"
 
 
@@ -72,6 +75,12 @@ class S3Server:
     def url(self):
         """A new, empty folder."""
         return f"s3://tests/{uuid.uuid4().hex[:8]}"
+
+    def holding(self, folder):
+        """A new folder with these files. SeaweedFS drops a burst of writes now and then."""
+        url = as_path(self.url())
+        objects.patiently(lambda: objects.upload(folder, files_under(folder), url))
+        return url
 
     def _accepts_writes(self):
         import s3fs
